@@ -1,0 +1,202 @@
+"""The error tree, and the few value types that every layer shares."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, Literal
+
+Json = Any
+Record = dict[str, Any]
+Status = Literal["waiting", "done", "failed"]
+Place = tuple[str | int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """What a step spent. `requests` counts retries too; `dollars` is None when unknown."""
+
+    requests: int = 0
+    tokens_in: int = 0
+    tokens_out: int = 0
+    dollars: float | None = 0.0
+
+    @property
+    def tokens(self) -> int:
+        return self.tokens_in + self.tokens_out
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """One authoring mistake: where it is, what is wrong, and the likely cure."""
+
+    at: Place
+    message: str
+    hint: str = ""
+    severity: Literal["error", "warning"] = "error"
+    line: int | None = None
+    column: int | None = None
+
+    @property
+    def path(self) -> str:
+        steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.at)
+        return "".join(steps).removeprefix(".")
+
+    def __str__(self) -> str:
+        line = f"line {self.line}, column {self.column}" if self.line else ""
+        text = ": ".join(part for part in (line, self.path, self.message) if part)
+        return f"{text}; {self.hint}" if self.hint else text
+
+
+def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The known name that `name` is most likely a misspelling of."""
+    by_folded = {candidate.lower(): candidate for candidate in known}
+    close = get_close_matches(name.lower()[:200], by_folded, n=1, cutoff=cutoff)
+    return by_folded[close[0]] if close else None
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A cure for an unknown name: the nearest known one, else the first few of them."""
+    names = list(known)
+    if close := nearest(name, names):
+        return f"did you mean {close!r}?"
+    if not names:
+        return "there are none"
+    return "choose from " + ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+
+
+class FSMError(Exception):
+    """The root of every error that this package raises."""
+
+    def __init__(self, message: str, details: Record | None = None) -> None:
+        super().__init__(message)
+        self.details = details or {}
+
+
+# The program is wrong: mend it.
+
+
+class _ProblemsError(FSMError):
+    def __init__(self, problems: Sequence[Problem] | str, source: str = "") -> None:
+        self.problems = [Problem((), problems)] if isinstance(problems, str) else list(problems)
+        self.source = source
+        prefix = f"{source}: " if source else ""
+        super().__init__("\n".join(f"{prefix}{problem}" for problem in self.problems))
+
+
+class DefinitionError(_ProblemsError, ValueError):
+    """A machine definition cannot be used. `problems` lists every reason."""
+
+
+class DefinitionNotFoundError(DefinitionError, FileNotFoundError):
+    """There is no file at the given path."""
+
+
+class LambdaError(FSMError):
+    """A term could not be built or run."""
+
+
+class ASTConstructionError(_ProblemsError, LambdaError):
+    """A term is ill-formed or ill-typed, or lacks an input."""
+
+
+class TerminationError(LambdaError):
+    """A loop reached its bound."""
+
+
+class TransitionEvaluationError(FSMError):
+    """A JsonLogic rule is malformed, or failed on its data."""
+
+
+class InvariantError(FSMError):
+    """A state was about to be entered while one of its invariants did not hold."""
+
+
+# The call is wrong: change the arguments or the settings.
+
+
+class ConfigurationError(FSMError, ValueError):
+    """A setting is missing or wrong, or an extra is not installed."""
+
+
+class UnknownProfileError(ConfigurationError, KeyError):
+    """No profile is registered under the name."""
+
+    __str__ = Exception.__str__  # KeyError would put the message in quotes
+
+
+class ProgramModeError(FSMError):
+    """A machine was given `inputs`, or a term a `message`."""
+
+
+class InputError(FSMError, ValueError):
+    """A message or a context value cannot be taken."""
+
+
+class UnknownConversationError(InputError):
+    """The store has no conversation with this id."""
+
+
+class ConversationEndedError(FSMError):
+    """The conversation is over and takes no more messages."""
+
+
+class StoreError(FSMError):
+    """The store refused a read or a write."""
+
+
+# The model failed: try again later, or with another model.
+
+
+class OracleError(LambdaError):
+    """A model call gave no usable answer."""
+
+
+class ProviderError(OracleError):
+    """The provider could not be reached or turned the request down, retries included."""
+
+
+class LLMResponseError(OracleError):
+    """The model answered, but not with what was asked for."""
+
+
+class RefusalError(LLMResponseError):
+    """The model, or the provider's filter, declined to answer."""
+
+
+class TruncatedAnswerError(LLMResponseError):
+    """The answer was cut off at the token limit."""
+
+
+class EmptyAnswerError(LLMResponseError):
+    """The answer had no content."""
+
+
+# The host's own code failed.
+
+
+class ToolError(FSMError):
+    """A tool could not be used."""
+
+
+class ToolNotFoundError(ToolError):
+    """The program names a tool that it was not given."""
+
+
+class ToolExecutionError(ToolError):
+    """A tool raised, or returned what its field cannot hold."""
+
+
+class HandlerSystemError(FSMError):
+    """A handler could not be used."""
+
+
+class HandlerExecutionError(HandlerSystemError):
+    """A handler raised."""
+
+    def __init__(self, handler_name: str, original_error: Exception) -> None:
+        cause = f"{type(original_error).__name__}: {original_error}"
+        super().__init__(f"handler {handler_name!r} raised {cause}")
+        self.handler_name = handler_name
+        self.original_error = self.__cause__ = original_error
