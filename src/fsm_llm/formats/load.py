@@ -1,0 +1,134 @@
+"""From a file or a dict to a checked definition, or to all that is wrong with it."""
+
+from __future__ import annotations
+
+import logging
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from fsm_llm.dialog import find_problems
+from fsm_llm.formats.document import Document
+from fsm_llm.formats.draft import Draft
+from fsm_llm.formats.json_reader import read_json
+from fsm_llm.formats.plain import plain_copy
+from fsm_llm.formats.text import read_text
+from fsm_llm.formats.wording import describe
+from fsm_llm.machine.definition import FSMDefinition
+from fsm_llm.types import DefinitionError, DefinitionNotFoundError, Problem, Record
+
+Source = str | os.PathLike[str] | Mapping[str, Any] | FSMDefinition
+
+_log = logging.getLogger("fsm_llm")
+
+
+@dataclass(frozen=True)
+class Report:
+    """All that is wrong with a definition."""
+
+    source: str
+    """The file's name; empty for a dict."""
+    definition: FSMDefinition | None
+    """None if there is an error."""
+    problems: list[Problem]
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+    @property
+    def warnings(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "warning"]
+
+    @property
+    def is_valid(self) -> bool:
+        return not self.errors
+
+    def as_dict(self) -> Record:
+        return {
+            "source": self.source,
+            "name": self.definition.name if self.definition else None,
+            "is_valid": self.is_valid,
+            "errors": [_as_dict(problem) for problem in self.errors],
+            "warnings": [_as_dict(problem) for problem in self.warnings],
+        }
+
+
+def load_definition(source: Source) -> FSMDefinition:
+    """Read and check a JSON or YAML file, a dict or a definition. Warnings are logged.
+
+    Raises `DefinitionError` with every error, or `DefinitionNotFoundError` if there is no file.
+    """
+    name = _name(source)
+    try:
+        report = _report(source, name)
+    except DefinitionError as error:
+        kind = DefinitionNotFoundError if isinstance(error, FileNotFoundError) else DefinitionError
+        raise kind(error.problems, source=name) from None
+    if report.definition is None:
+        raise DefinitionError(report.errors, source=name)
+    for warning in report.warnings:
+        _log.warning("%s: %s", name or report.definition.name, warning)
+    return report.definition
+
+
+def inspect_definition(source: Source) -> Report:
+    """Check as `load_definition` does, but report in place of raising or logging."""
+    name = _name(source)
+    try:
+        return _report(source, name)
+    except DefinitionError as error:
+        return Report(name, None, error.problems)
+
+
+def _name(source: object) -> str:
+    if not isinstance(source, str | os.PathLike):
+        return ""
+    name = os.fsdecode(source)
+    # A whole definition given in place of its path would drown the message.
+    return name if len(name) < 1000 and "\n" not in name else f"{name[:40]!r}..."
+
+
+def _report(source: Source, name: str) -> Report:
+    if isinstance(source, str | os.PathLike):
+        document = _read(os.fsdecode(source))
+    else:
+        document = Document(source)
+    try:
+        definition, problems = _check(document.data)
+    except DefinitionError as error:
+        definition, problems = None, error.problems
+    problems = document.locate([*document.problems, *problems])
+    is_valid = all(problem.severity == "warning" for problem in problems)
+    return Report(name, definition if is_valid else None, problems)
+
+
+def _read(path: str) -> Document:
+    text = read_text(path)
+    suffix = os.path.splitext(path)[1].lower()
+    starts_as_json = re.match(r"\s*([{\[]|//|/\*|```json)", text)
+    if suffix == ".json" or (starts_as_json and suffix not in (".yaml", ".yml")):
+        return read_json(text)
+    from fsm_llm.formats.yaml_reader import read_yaml
+
+    return read_yaml(text)
+
+
+def _check(given: object) -> tuple[FSMDefinition | None, list[Problem]]:
+    if isinstance(given, FSMDefinition):
+        return given, find_problems(given)
+    data, problems = plain_copy(given)
+    if not isinstance(data, dict):
+        found = describe(data) if data is not None or given is None else type(given).__name__
+        hint = "it needs 'name', 'initial_state' and 'states'"
+        return None, [Problem((), f"a definition is an object, not {found}", hint)]
+    draft = Draft(data, problems)
+    if definition := draft.build():
+        draft.add(find_problems(definition))
+    return definition, draft.problems
+
+
+def _as_dict(problem: Problem) -> Record:
+    return {**asdict(problem), "at": list(problem.at), "path": problem.path}
