@@ -59,7 +59,8 @@ class Draft:
         """Take the problems of the built definition, less the echoes."""
         routes_lost = any(_is_route(at) for at in self._patched)
         around = {at[:length] for at in self._patched for length in range(3, len(at))}
-        fields = {repr(at[1]) for at in self._patched if at[0] == "fields" and len(at) > 1}
+        fields = {at[:2] for at in self._patched if at[0] == "fields" and len(at) > 1}
+        stand_ins = [_BLANK, *(repr(name) for _, name in fields)]
         for problem in problems:
             at = problem.at
             is_echo = bool(self._patched) and (
@@ -67,10 +68,11 @@ class Draft:
                 or ("states",) in self._patched
                 or (routes_lost and at[:1] in ((), ("states",)) and len(at) <= 2)
                 or at in around
-                or any(name in problem.message for name in (_BLANK, *fields))
+                or at in fields
+                or any(name in problem.message for name in stand_ins)
             )
             if not is_echo or _is_unknown_key(at):
-                self._report(problem)
+                self._report(replace(problem, hint="") if _BLANK in problem.hint else problem)
 
     def _place(self, error: ErrorDetails) -> Place:
         """Where in the data an error is. Pydantic's own path also names union members."""

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Mapping
 from enum import Enum
+from typing import Any
 
 from fsm_llm.formats.document import MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY
 from fsm_llm.machine.definition import Part
@@ -51,7 +52,7 @@ class _Copier:
             hint = "name the function here, and pass it in `tools`"
         return self._refuse(at, f"a Python {type(value).__name__} is not JSON", hint)
 
-    def _record(self, mapping: Mapping[object, object], at: Place) -> Record:
+    def _record(self, mapping: Mapping[Any, object], at: Place) -> Record:
         record = {}
         for key, value in mapping.items():
             key = key.value if isinstance(key, Enum) else key

@@ -96,7 +96,7 @@ def _decode(data: bytes) -> str:
 def _is_windows_1252(data: bytes, as_utf8: str) -> bool:
     """Nearly any bytes decode as Windows-1252, so rule out those that would be misread."""
     has_unassigned_bytes = re.search(rb"[\x81\x8d\x8f\x90\x9d]", data)
-    has_words_in_another_script = re.search(rb"[\xc0-\xff]{5}", data)
+    has_words_in_another_script = re.search(rb"[\xc0-\xff]{5}|[\x80-\xff]{6}", data)
     is_damaged_utf8 = len(re.findall("[^\0-\x7f\ufffd]", as_utf8)) >= as_utf8.count("\ufffd")
     return not (
         has_unassigned_bytes

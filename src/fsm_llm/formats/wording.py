@@ -97,7 +97,7 @@ def _wrong_choice(at: Place, error: ErrorDetails) -> Problem:
     value = error["input"]
     if not isinstance(value, str):
         return Problem(at, f"cannot be {describe(value)}", "choose from " + ", ".join(choices))
-    synonym = _SYNONYMS.get(value.lower())
+    synonym = _SYNONYMS.get(value.lower(), value)
     hint = suggest(synonym if synonym in choices else value, choices)
     return Problem(at, f"cannot be {describe(value).removeprefix('the text ')}", hint)
 

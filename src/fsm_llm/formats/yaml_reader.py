@@ -158,7 +158,7 @@ class _Reader:
         return {**inherited, **record} if inherited else record
 
     def _key(self, event: Any, at: Place) -> str:
-        if isinstance(event, yaml.CollectionStartEvent):
+        if isinstance(event, yaml.CollectionStartEvent) and event.tag is None:
             hint = "if this is a text that starts with a bracket, quote it"
             raise unreadable("a key must be text", hint, _start(event))
         value = self._value(event, at)
@@ -204,6 +204,10 @@ def _broken(text: str, error: yaml.YAMLError) -> DefinitionError:
         found = yaml.reader.Reader.NON_PRINTABLE.search(text)
         position = position_of(text, found.start() if found else 0)
         return unreadable("not valid YAML: a control character", "remove it", position)
+    stop = error.problem_mark.line + 1, error.problem_mark.column + 1
+    # The scanner reads ahead, and so may meet a limit of its own before we meet ours.
+    if "nesting depth" in (error.problem or ""):
+        return unreadable(TOO_DEEP, position=stop)
     message = f"not valid YAML: {error.problem}"
     lines = text.split("\n")
     # The parser may notice a mistake only lines after the thing that holds it began.
@@ -215,4 +219,4 @@ def _broken(text: str, error: yaml.YAMLError) -> DefinitionError:
     hint = "check the indentation, and that each key is followed by a colon and a space"
     if "flow" in (error.context or "") and error.context_mark:
         hint = f"check the commas and brackets from line {error.context_mark.line + 1} on"
-    return unreadable(message, hint, (error.problem_mark.line + 1, error.problem_mark.column + 1))
+    return unreadable(message, hint, stop)
