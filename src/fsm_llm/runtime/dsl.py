@@ -1,0 +1,248 @@
+"""Builders for terms. Wherever a term is wanted, a `str` stands for a variable."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+from pydantic import BaseModel, ValidationError
+
+from fsm_llm.runtime.terms import (
+    DEFAULT_BOUND,
+    Abs,
+    App,
+    Binding,
+    Case,
+    Combinator,
+    Fix,
+    Leaf,
+    Let,
+    Named,
+    Term,
+    Var,
+    case_key,
+    is_term,
+)
+from fsm_llm.runtime.terms import CombinatorOp as Op
+from fsm_llm.runtime.values import plain
+from fsm_llm.types import ASTConstructionError, InputError, Json, Problem, Record
+
+Expr = Term | str
+Function = Expr | Callable[..., Any]
+Schema = Record | type[BaseModel] | str
+
+
+def _term(value: object) -> Term:
+    if isinstance(value, str):
+        return Var(name=value)
+    if is_term(value):
+        return value
+    raise ASTConstructionError(
+        f"expected a term or a variable's name, not a {type(value).__name__}; "
+        "wrap a constant in literal()"
+    )
+
+
+def _named(fn: str | Callable[..., Any]) -> str:
+    if isinstance(fn, str):
+        return fn
+    return Named.of(getattr(fn, "name", None) or getattr(fn, "__name__", "function"), fn)
+
+
+def _function(fn: Function) -> Term:
+    return abs_("x", call(fn, "x")) if callable(fn) else _term(fn)
+
+
+def _number(value: Expr | int) -> Term:
+    return literal(value) if isinstance(value, int) else _term(value)
+
+
+def _op(op: Op, *args: Expr, data: Json = None) -> Combinator:
+    return Combinator(op=op, args=tuple(map(_term, args)), data=data)
+
+
+def _json(value: Json) -> Json:
+    try:
+        return plain(value, "the constant")
+    except InputError as error:
+        raise ASTConstructionError(str(error)) from None
+
+
+def var(name: str) -> Var:
+    return Var(name=name)
+
+
+def abs_(param: str, body: Expr) -> Abs:
+    return Abs(param=param, body=_term(body))
+
+
+def app(fn: Function, arg: Expr) -> App:
+    return App(fn=_function(fn), arg=_term(arg))
+
+
+def let_(name: str, value: Expr, body: Expr) -> Term:
+    """Bind `name`, then go on with `body`."""
+    return chain([(name, value)], body)
+
+
+def chain(steps: Iterable[tuple[str, Expr]], result: Expr) -> Term:
+    """Bind each name in order, then go on with `result`."""
+    bindings = tuple(Binding(name=name, value=_term(value)) for name, value in steps)
+    last = _term(result)
+    if not bindings:
+        return last
+    if isinstance(last, Let):
+        return last.model_copy(update={"bindings": bindings + last.bindings})
+    return Let(bindings=bindings, result=last)
+
+
+def case_(scrutinee: Expr, branches: Mapping[Any, Expr], default: Expr | None = None) -> Case:
+    """The branch whose key equals the scrutinee, else `default`."""
+    return Case(
+        scrutinee=_term(scrutinee),
+        branches={case_key(key): _term(branch) for key, branch in branches.items()},
+        default=None if default is None else _term(default),
+    )
+
+
+def fix(body: Expr, bound: int = DEFAULT_BOUND) -> Fix:
+    """A recursive function, `fix(abs_("self", abs_("x", ...)))`, at most `bound` calls deep."""
+    if bound < 1:
+        raise ASTConstructionError(f"the bound of fix must be at least 1, not {bound}")
+    return Fix(body=_term(body), bound=bound)
+
+
+def leaf(
+    template: str,
+    input_vars: Sequence[str] = (),
+    schema_ref: Schema | None = None,
+    model_override: str | None = None,
+    *,
+    schema: Schema | None = None,
+    system: str | None = None,
+    examples: Iterable[tuple[Literal["user", "assistant"], str]] = (),
+    history_var: str | None = None,
+    messages_var: str | None = None,
+    lenient: bool = False,
+    temperature: float | None = None,
+    streaming: bool = False,
+    name: str | None = None,
+) -> Leaf:
+    """One model call. Without `input_vars`, the template's own names are its inputs.
+
+    `schema` (or `schema_ref`) is a JSON Schema, a Pydantic class, or a dotted path to one.
+    """
+    json_schema, ref = _schema(schema if schema is not None else schema_ref)
+    try:
+        return Leaf(
+            template=template,
+            input_vars=(input_vars,) if isinstance(input_vars, str) else tuple(input_vars),
+            system=system,
+            examples=tuple(examples),
+            history_var=history_var,
+            messages_var=messages_var,
+            json_schema=json_schema,
+            schema_ref=ref,
+            lenient=lenient,
+            model_override=model_override,
+            temperature=temperature,
+            streaming=streaming,
+            name=name,
+        )
+    except ValidationError as error:
+        problems = [Problem(("leaf", *item["loc"]), item["msg"]) for item in error.errors()]
+        raise ASTConstructionError(problems) from None
+
+
+def _schema(schema: Schema | None) -> tuple[Record | None, str | None]:
+    if schema is None or isinstance(schema, dict):
+        return _json(schema), None
+    try:
+        model = resolve_name(schema) if isinstance(schema, str) else schema
+        return model.model_json_schema(), f"{model.__module__}.{model.__qualname__}"
+    except (ImportError, AttributeError, ValueError) as error:
+        raise ASTConstructionError(
+            f"{schema!r} is not a JSON Schema, a Pydantic class or a path to one: {error}"
+        ) from error
+
+
+def split(p: Expr, k: Expr | int) -> Combinator:
+    """Text or a list, in at most `k` pieces of equal length but for the last."""
+    return _op(Op.SPLIT, p, _number(k))
+
+
+def peek(p: Expr, size: Expr | int) -> Combinator:
+    """The first `size` characters or items."""
+    return _op(Op.PEEK, p, _number(size))
+
+
+def fmap(f: Function, xs: Expr) -> Combinator:
+    """`f` of each item. Calls run together, and the results keep their order."""
+    return _op(Op.MAP, _function(f), xs)
+
+
+def ffilter(pred: Function, xs: Expr) -> Combinator:
+    return _op(Op.FILTER, _function(pred), xs)
+
+
+def reduce_(op: Function, xs: Expr) -> Combinator:
+    """A left fold by a curried term, a function of two arguments, or a name in `BUILTIN_OPS`."""
+    if callable(op):
+        return _op(Op.REDUCE, abs_("a", abs_("b", call(op, "a", "b"))), xs)
+    return _op(Op.REDUCE, op, xs)
+
+
+def concat(*xs: Expr) -> Combinator:
+    return _op(Op.CONCAT, *xs)
+
+
+def cross(xs: Expr, ys: Expr) -> Combinator:
+    """Every pair `[x, y]`."""
+    return _op(Op.CROSS, xs, ys)
+
+
+def literal(value: Json) -> Combinator:
+    return _op(Op.LITERAL, data=_json(value))
+
+
+def record(**fields: Expr) -> Combinator:
+    return _op(Op.RECORD, *fields.values(), data=list(fields))
+
+
+def field(of: Expr, name: str) -> Combinator:
+    return _op(Op.FIELD, of, data=name)
+
+
+def rule(logic: Json, data: Expr, *, guard: bool = False) -> Combinator:
+    """The value of JsonLogic on `data`. A `guard` is true or false, and false if it fails."""
+    return _op(Op.RULE, data, data={"logic": _json(logic), "guard": guard})
+
+
+def call(fn: str | Callable[..., Any], /, *args: Expr, **keywords: Expr) -> Combinator:
+    """Call a Python function: an input or a tool of that name, or the function given."""
+    data = {"name": _named(fn), "keywords": list(keywords)}
+    return _op(Op.CALL, *args, *keywords.values(), data=data)
+
+
+host_call = call
+
+
+def call_if_given(name: str, arg: Expr) -> Combinator:
+    """`call(name, arg)`; or just `arg`, if the program has no input or tool of that name."""
+    return _op(Op.CALL, arg, data={"name": name, "keywords": [], "optional": True})
+
+
+def primitive(name: str, config: Json, *args: Expr) -> Combinator:
+    """Call one of the package's own pure functions, set up once with `config`. It is no effect."""
+    return _op(Op.CALL, *args, data={"name": name, "config": _json(config)})
+
+
+def attempt(term: Expr) -> Combinator:
+    """`{"value": ..., "error": null}`, or `{"value": null, "error": {"type", "message"}}`."""
+    return _op(Op.ATTEMPT, term)
+
+
+def emit(value: Expr) -> Combinator:
+    """Send a value, as text, to whoever streams the run, and go on with it."""
+    return _op(Op.EMIT, value)

@@ -1,0 +1,72 @@
+"""Effects: what a running term asks of the world. They are values; the host performs them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from fsm_llm.runtime.oracle import Request
+from fsm_llm.types import Json, Record
+
+# The way to a point in a run, innermost first: (the way so far, a step, how often it repeated).
+Way = tuple["Way", str, int] | None
+
+
+def onward(way: Way, step: str) -> Way:
+    """One step further. A loop takes the same step again, which only counts up."""
+    if way and way[1] == step:
+        return way[0], step, way[2] + 1
+    return way, step, 1
+
+
+@dataclass(slots=True)
+class Effect:
+    way: Way
+
+    @property
+    def address(self) -> str:
+        """The effect's place in the term, with iteration (`#2`) and branch (`[0]`).
+
+        It is unique in a run, and does not depend on the order in which branches finish.
+        """
+        steps, way = [], self.way
+        while way:
+            way, step, times = way
+            steps.append(step if times == 1 else f"{step}#{times}")
+        return "/".join(reversed(steps))
+
+
+@dataclass(slots=True)
+class Ask(Effect):
+    """Call a model. The answer is the model's own: text, or JSON that a fake has ready."""
+
+    request: Request
+
+
+@dataclass(slots=True)
+class Call(Effect):
+    """Call a tool, a handler or a callable input. Without `fn`, the host finds it by name."""
+
+    name: str
+    fn: Callable[..., Any] | None
+    args: Sequence[Json]
+    keywords: Record
+
+
+@dataclass(slots=True)
+class Emit(Effect):
+    """Hand a value to whoever listens."""
+
+    value: Json
+
+
+@dataclass(slots=True)
+class Together:
+    """Run branches at the same time. The answer is their values, in order."""
+
+    branches: Sequence[Steps]
+
+
+# A running subterm. It yields an effect, branches, or another subterm to run in its place.
+Steps = Generator[Any, Any, Json]

@@ -1,0 +1,114 @@
+"""One run of a compiled term, as a driver sees it: effects out, answers in, and no I/O.
+
+Each branch is a strand with a stack of its own, so recursion takes no Python stack, and nested
+branches take no threads: the driver decides how many effects are under way at once.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from types import GeneratorType
+
+from fsm_llm.runtime.effects import Effect, Steps, Together
+from fsm_llm.types import FSMError, Json, TerminationError
+
+# Recursion that dodges `Fix`, by handing a function to itself, ends here.
+MAX_STACK = 1_000_000
+
+
+@dataclass(slots=True)
+class Strand:
+    stack: list[Steps]
+    join: Join | None = None
+    index: int = 0
+    # What its top generator is to hear next.
+    value: Json = None
+    error: FSMError | None = None
+
+
+@dataclass(slots=True)
+class Join:
+    parent: Strand
+    values: list[Json]
+    left: int
+    errors: dict[int, FSMError] = field(default_factory=dict)
+
+
+class Execution:
+    def __init__(self, steps: Steps) -> None:
+        self._root = Strand([steps])
+        self._ready = [self._root]
+
+    @property
+    def has_more(self) -> bool:
+        """Whether `advance` may give another effect before any is answered."""
+        return bool(self._ready)
+
+    def advance(self) -> tuple[Strand, Effect] | None:
+        """The next effect to perform, or None if all are under way or the run is over."""
+        while self._ready:
+            strand = self._ready.pop()
+            if effect := self._run(strand):
+                return strand, effect
+        return None
+
+    def answer(self, strand: Strand, value: Json, error: FSMError | None) -> None:
+        strand.value, strand.error = value, error
+        self._ready.append(strand)
+
+    def result(self) -> Json:
+        if self._root.error:
+            raise self._root.error
+        return self._root.value
+
+    def _run(self, strand: Strand) -> Effect | None:
+        stack, value, error = strand.stack, strand.value, strand.error
+        while stack:
+            try:
+                wanted = stack[-1].throw(error) if error else stack[-1].send(value)
+            except StopIteration as stop:
+                stack.pop()
+                value, error = stop.value, None
+                continue
+            except FSMError as failure:
+                stack.pop()
+                value, error = None, failure
+                continue
+            value, error = None, None
+            if type(wanted) is Together:
+                self._fork(strand, wanted)
+                return None
+            if type(wanted) is not GeneratorType:
+                effect: Effect = wanted
+                return effect
+            if len(stack) < MAX_STACK:
+                stack.append(wanted)
+            else:
+                error = TerminationError("a function calls itself without end; use fix")
+        strand.value, strand.error = value, error
+        if strand.join:
+            self._arrive(strand, strand.join)
+        return None
+
+    def _fork(self, parent: Strand, together: Together) -> None:
+        count = len(together.branches)
+        if not count:
+            self.answer(parent, [], None)
+        join = Join(parent, [None] * count, count)
+        for index in reversed(range(count)):
+            self._ready.append(Strand([self._branch(together.branches[index], join)], join, index))
+
+    @staticmethod
+    def _branch(steps: Steps, join: Join) -> Steps:
+        # Branches start in order, so one that has not begun cannot hold the first error.
+        return None if join.errors else (yield from steps)
+
+    def _arrive(self, strand: Strand, join: Join) -> None:
+        join.values[strand.index] = strand.value
+        if strand.error:
+            join.errors[strand.index] = strand.error
+        join.left -= 1
+        if not join.left:
+            # The first error by position, so that the order of finishing never matters.
+            error = join.errors[min(join.errors)] if join.errors else None
+            self.answer(join.parent, join.values, error)

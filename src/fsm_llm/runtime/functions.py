@@ -1,0 +1,59 @@
+"""Applying function values: a term's own closures, Python callables, and the names of tools."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from fsm_llm.runtime.effects import Call, Steps, Together, Way, onward
+from fsm_llm.runtime.ops import BUILTIN_OPS, ReduceOp, as_list
+from fsm_llm.types import Json, LambdaError, TerminationError
+
+
+@dataclass(slots=True)
+class Closure:
+    """`enter(way, argument)` gives the value if the closure is pure, else the steps to it."""
+
+    enter: Callable[[Way, Json], Any]
+    pure: bool
+
+
+def apply(way: Way, fn: Any, *args: Json) -> Steps:
+    if isinstance(fn, str):
+        return (yield Call(way, fn, None, args, {}))
+    if callable(fn):
+        return (yield Call(way, getattr(fn, "__name__", "function"), fn, args, {}))
+    for arg in args:
+        if not isinstance(fn, Closure):
+            raise LambdaError(f"a {type(fn).__name__} is not a function, and cannot be applied")
+        fn = fn.enter(way, arg) if fn.pure else (yield fn.enter(way, arg))
+    return fn
+
+
+def apply_each(*, keep: bool) -> Callable[[Way, Any, Json], Steps]:
+    """Map; or with `keep`, filter."""
+
+    def run(way: Way, fn: Any, xs: Json) -> Steps:
+        items = as_list(xs, "ffilter" if keep else "fmap")
+        if isinstance(fn, Closure) and fn.pure:
+            values = [fn.enter(way, item) for item in items]
+        else:
+            branches = [apply(onward(way, f"[{i}]"), fn, item) for i, item in enumerate(items)]
+            values = yield Together(branches)
+        return [item for item, kept in zip(items, values, strict=True) if kept] if keep else values
+
+    return run
+
+
+def fold(way: Way, fn: Any, xs: Json) -> Steps:
+    items = as_list(xs, "reduce_")
+    op = BUILTIN_OPS.get(fn) if isinstance(fn, str) else fn
+    if isinstance(op, ReduceOp):
+        return op.fold(items)
+    if not items:
+        raise TerminationError("reduce_ has no value for an empty list; use a ReduceOp with a unit")
+    total = items[0]
+    for i in range(1, len(items)):
+        total = yield from apply(onward(way, f"[{i}]"), fn, total, items[i])
+    return total

@@ -1,0 +1,136 @@
+"""JSON Schema: checking values against it, and looking inside it.
+
+`jsonschema` takes longer to import than this whole package, so it loads on first use.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import date, datetime, time
+from functools import cache
+from typing import TYPE_CHECKING
+
+from fsm_llm.runtime.values import copied
+from fsm_llm.types import Json, LLMResponseError, Record
+
+if TYPE_CHECKING:
+    from jsonschema import FormatChecker, ValidationError
+
+_EMAIL = re.compile(r"[^@\s,;<>]+@[^@\s,;<>.]+(\.[^@\s,;<>.]+)+")
+_FORMATS: dict[str, Callable[[str], object]] = {
+    "email": _EMAIL.fullmatch,
+    "date": lambda text: date.fromisoformat(text).isoformat() == text,
+    "time": lambda text: time.fromisoformat(text.replace("Z", "+00:00")),
+    "date-time": lambda text: datetime.fromisoformat(text.replace("Z", "+00:00")),
+    "uri": re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:\S+").fullmatch,
+}
+
+
+@cache
+def _format_checker() -> FormatChecker:
+    from jsonschema import FormatChecker
+
+    checker = FormatChecker(["uuid", "ipv4", "ipv6"])
+
+    def register(name: str, test: Callable[[str], object]) -> None:
+        checks = checker.checks(name, raises=ValueError)
+        checks(lambda value: not isinstance(value, str) or bool(test(value)))
+
+    for name, test in _FORMATS.items():
+        register(name, test)
+    return checker
+
+
+def violations(schema: Record) -> Callable[[Json], Iterator[ValidationError]]:
+    """A function that lists what is wrong with a value."""
+
+    @cache
+    def build() -> Callable[[Json], Iterator[ValidationError]]:
+        from jsonschema import Draft202012Validator
+        from referencing import Registry
+
+        # An empty registry, or a `$ref` to a URL would be fetched.
+        validator = Draft202012Validator(
+            schema, format_checker=_format_checker(), registry=Registry()
+        )
+        return validator.iter_errors
+
+    return lambda value: build()(value)
+
+
+def schema_fault(schema: Record) -> str | None:
+    """Why `schema` is not a usable JSON Schema, if it is not."""
+    from jsonschema import Draft202012Validator, SchemaError
+
+    try:
+        Draft202012Validator.check_schema(schema)
+    except SchemaError as error:
+        return f"{error.json_path}: {error.message}".removeprefix("$.")
+    pending: list[Json] = [schema]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, dict):
+            if isinstance(ref := node.get("$ref"), str) and not resolve(node, schema):
+                return f"$ref {ref!r} names nothing in this schema"
+            node = list(node.values())
+        pending += node if isinstance(node, list) else []
+    return None
+
+
+def resolve(schema: Json, root: Record) -> Record:
+    """`schema` with its `$ref` followed; `{}`, which is any value, if it leads nowhere."""
+    if not isinstance(schema, dict):
+        return {}
+    if not isinstance(ref := schema.get("$ref"), str):
+        return schema
+    target: Json = root if ref.startswith("#") else None
+    for step in ref.split("/")[1:]:
+        target = target.get(step) if isinstance(target, dict) else None
+    return target if isinstance(target, dict) else {}
+
+
+def conform(schema: Record) -> Callable[[Json, str], Json]:
+    """A function that fills in a model's answer with the schema's defaults, and checks it."""
+    faults = violations(schema)
+
+    def fit(answer: Json, leaf_id: str) -> Json:
+        value = _filled(answer, schema, schema)
+        for fault in faults(value):
+            raise LLMResponseError(
+                f"{leaf_id}: the answer does not fit its schema at {fault.json_path}: "
+                f"{fault.message[:200]}"
+            )
+        return value
+
+    return fit
+
+
+def _options(schema: Json, root: Record) -> list[Record]:
+    schema = resolve(schema, root)
+    choices = schema.get("anyOf") or schema.get("oneOf") or [schema]
+    return [resolve(choice, root) for choice in choices]
+
+
+def _filled(value: Json, schema: Json, root: Record) -> Json:
+    options = _options(schema, root)
+    if isinstance(value, list):
+        items = next((option["items"] for option in options if "items" in option), None)
+        return [_filled(item, items, root) for item in value] if items else value
+    if not isinstance(value, dict):
+        return value
+    shapes = [option for option in options if "properties" in option]
+    shape = next((s for s in shapes if value.keys() <= s["properties"].keys()), None)
+    if (shape := shape or next(iter(shapes), None)) is None:
+        return value
+    filled = dict(value)
+    for name, part in shape["properties"].items():
+        if filled.get(name) is not None:
+            filled[name] = _filled(filled[name], part, root)
+        elif name not in shape.get("required", ()):
+            # A strict provider writes null for what it would have left out.
+            if not any("null" in option.get("type", "null") for option in _options(part, root)):
+                filled.pop(name, None)
+            if isinstance(part, dict) and "default" in part:
+                filled.setdefault(name, copied(part["default"]))
+    return filled
