@@ -1,0 +1,61 @@
+"""Remembering what has been checked, so that a correction never outflanks a check.
+
+The snapshot keeps two things for this. `read` has the fields that a rule, a tool or a handler has
+read. `marks` has a point to go back to for each state that asked for fields since a tool or a
+handler last acted. A field that was read can be corrected by going back to its mark; with no mark
+it is locked.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+
+from fsm_llm.machine.graph import RUNTIME_KEYS
+from fsm_llm.runtime.logic import EVERYTHING
+from fsm_llm.types import Record
+
+
+def remember(config: Record) -> Callable[[Record], Record]:
+    """Bring `read` and `marks` up to date with the step's trail."""
+    asks, fields = config["asks"], frozenset(config["fields"])
+    not_hosts = fields | RUNTIME_KEYS
+
+    def fold(run: Record) -> Record:
+        read, marks = run["read"], run["marks"]
+        for kind, what in run["trail"][run["folded"] :]:
+            if kind == "read" and what:
+                keys = [*what, *run["context"]] if EVERYTHING in what else what
+                read = [*read, *(k for k in dict.fromkeys(keys) if k in fields and k not in read)]
+            elif kind == "cleared" and what:
+                read = [key for key in read if key not in what]
+            elif kind == "acted":
+                marks = []
+            elif kind == "entered" and asks.get(state := what[0]):
+                hosts = {key: value for key, value in what[1].items() if key not in not_hosts}
+                mark = {"state": state, "asks": asks[state], "hosts": hosts}
+                marks = [*(each for each in marks if each["state"] != state), mark]
+        return {**run, "read": read, "marks": marks, "folded": len(run["trail"])}
+
+    return fold
+
+
+def way_back(run: Record, keys: Collection[str]) -> int | None:
+    """The index of the earliest mark that asked for one of the keys."""
+    marks = enumerate(run["marks"])
+    return next((i for i, mark in marks if any(key in keys for key in mark["asks"])), None)
+
+
+def go_back(fields: list[str]) -> Callable[[Record], Record]:
+    """Return to where the keys in `recheck` were asked for, with the host's keys as they were."""
+    not_hosts = frozenset(fields) | RUNTIME_KEYS
+
+    def back(run: Record) -> Record:
+        if (index := way_back(run, run["recheck"])) is None:
+            return run
+        mark = run["marks"][index]
+        kept = {key: value for key, value in run["context"].items() if key in not_hosts}
+        context = {**mark["hosts"], **kept, "_current_state": mark["state"]}
+        move = {"next": "enter", "target": mark["state"], "pick": None, "origin": None}
+        return {**run, **move, "context": context, "marks": run["marks"][:index]}
+
+    return back

@@ -1,0 +1,267 @@
+"""A dialog turn as a term: understand, validate, decide, act, reply.
+
+Its inputs are `snapshot` (null for a new conversation) and `event`; `dialog.turn` has their shapes.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict
+
+from fsm_llm.dialog import checks, prompts, reply, turn, understand
+from fsm_llm.dialog.fields import Fields
+from fsm_llm.dialog.forms import Form, forms_of
+from fsm_llm.dialog.validate import ensure_valid
+from fsm_llm.handlers import HandlerTiming as At
+from fsm_llm.handlers import hook
+from fsm_llm.machine.compile import by_state, compile_moves
+from fsm_llm.machine.definition import FSMDefinition, State
+from fsm_llm.machine.graph import keys_in_rules, keys_written, rests_on_wording
+from fsm_llm.runtime.dsl import Expr, app, attempt, case_, chain, field, literal, primitive
+from fsm_llm.runtime.executor import Primitives
+from fsm_llm.runtime.terms import Term
+from fsm_llm.types import ConfigurationError, Json, Record
+
+PRIMITIVES: Primitives = {
+    "dialog.begin": turn.begin,
+    "dialog.listen": turn.listen,
+    "dialog.last_line": lambda _: reply.last_line,
+    "dialog.message": lambda _: lambda run: [{"role": "user", "content": run["message"]}],
+    "dialog.absorb": understand.absorb,
+    "dialog.settled": lambda _: turn.settled,
+    "dialog.vetted": lambda _: turn.vetted,
+    "dialog.may_pass": turn.may_pass,
+    "dialog.remember": checks.remember,
+    "dialog.go_back": checks.go_back,
+    "dialog.history": lambda _: reply.history,
+    "dialog.known": reply.known,
+    "dialog.notes": reply.notes,
+    "dialog.say": reply.say,
+    "dialog.replied": lambda _: turn.replied,
+    "dialog.stands": lambda _: turn.stands,
+    "dialog.has": lambda key: lambda run: bool(run[key]),
+    "dialog.with": lambda changes: lambda run: {**run, **changes},
+    "dialog.finish": turn.finish,
+}
+
+
+def compile_fsm(
+    definition: FSMDefinition | Mapping[str, Json],
+    *,
+    max_history_size: int = 5,
+    max_message_length: int = 1000,
+) -> Term:
+    """The term that takes one turn of this machine."""
+    if max_history_size < 0 or max_message_length < 1:
+        raise ConfigurationError(
+            "max_history_size is at least 0, and max_message_length at least 1"
+        )
+    dialog = _Dialog(ensure_valid(definition))
+    # A first message may find the machine stopped by its own start.
+    heard = _unless_halted(case_(field("run", "status"), {"waiting": dialog.message()}, "run"))
+    start = _then(
+        hook(At.START_CONVERSATION),
+        case_(
+            field("run", "halted"),
+            {True: _step("with", {"status": "failed"})},
+            app("move", "run"),
+        ),
+    )
+    events = {"start": "run", "message": heard, "end": _step("with", {"status": "done"})}
+    ending = _if(
+        _step("stands"), _then(_step("with", {"halted": False}), hook(At.END_CONVERSATION))
+    )
+    return chain(
+        [
+            ("move", dialog.moves()),
+            ("run", dialog.begin()),
+            ("run", _if(field("run", "fresh"), start)),
+            ("run", case_(field("event", "type"), events)),
+            ("run", case_(field("event", "type"), {"end": "run"}, dialog.reply())),
+            ("run", case_(field("run", "status"), {"waiting": "run"}, ending)),
+            ("run", _if(_step("has", "fault"), hook(At.ERROR))),
+            ("run", dialog.remember()),
+        ],
+        dialog.finish(history=2 * max_history_size, length=max_message_length),
+    )
+
+
+def _step(name: str, config: Json = None, *args: Expr) -> Term:
+    return primitive(f"dialog.{name}", config, "run", *args)
+
+
+def _then(*steps: Expr) -> Term:
+    """Each step takes `run` and gives the next."""
+    return chain([("run", step) for step in steps[:-1]], steps[-1])
+
+
+def _if(test: Term, step: Expr) -> Term:
+    return case_(test, {True: step}, "run")
+
+
+def _unless_halted(step: Expr) -> Term:
+    return case_(field("run", "halted"), {True: "run"}, step)
+
+
+class _Dialog:
+    def __init__(self, definition: FSMDefinition) -> None:
+        self.definition = definition
+        self.fields = Fields(definition)
+        self.forms = forms_of(self.fields)
+        self.vouchers = {
+            k: each.confirms for k, each in self.fields.by_name.items() if each.confirms
+        }
+        self.confirmations = {
+            name: [key for key in form.own if key in self.vouchers]
+            for name, form in self.forms.items()
+        }
+
+    def begin(self) -> Term:
+        specs = self.definition.fields or {}
+        config = {
+            "name": self.definition.name,
+            "initial": self.definition.initial_state,
+            "defaults": self.fields.defaults,
+            "schemas": {name: spec.fragment() for name, spec in specs.items()},
+        }
+        return primitive("dialog.begin", config, "snapshot", "event")
+
+    def moves(self) -> Term:
+        passes = {
+            name: _step("may_pass", {"asks": asks, "defaults": self._defaults(asks)})
+            for name, asks in self.fields.asks.items()
+            if asks and self.fields.modern and self._is_passable(name)
+        }
+        return compile_moves(self.definition, self.confirmations, passes)
+
+    def _is_passable(self, name: str) -> bool:
+        state = self.definition.states[name]
+        worded = any(rests_on_wording(state, transition) for transition in state.transitions)
+        return not (worded or self.confirmations[name] or state.classification_extractions)
+
+    def _defaults(self, keys: list[str]) -> Record:
+        return {key: self.fields.defaults[key] for key in keys if key in self.fields.defaults}
+
+    def remember(self) -> Expr:
+        config = {"asks": self.fields.asks, "fields": list(self.fields.by_name)}
+        return _step("remember", config) if self.fields.modern else "run"
+
+    def message(self) -> Term:
+        states = {
+            name: {
+                "asks": form.own,
+                "confirmations": self.confirmations[name],
+                "secret": _asks_anything(form) and any(each.sensitive for each in form.fields),
+            }
+            for name, form in self.forms.items()
+        }
+        listen = {"sensitive": self.fields.sensitive, "states": states}
+        calls = {
+            n: self._understand(n, form) for n, form in self.forms.items() if _asks_anything(form)
+        }
+        understood = _step("settled", None, attempt(by_state(calls, "run")))
+        vetted = _then(
+            _if(_step("has", "recheck"), _step("go_back", list(self.fields.by_name))),
+            hook(At.CONTEXT_UPDATE),
+            _step("vetted", None, "before"),
+        )
+        return _then(
+            _step("listen", listen, field("event", "text")),
+            hook(At.PRE_PROCESSING),
+            self.remember(),
+            chain(
+                [
+                    ("before", "run"),
+                    ("run", _unless_halted(_if(_step("has", "message"), understood))),
+                ],
+                _if(_step("has", "updated"), vetted),
+            ),
+            _unless_halted(app("move", "run")),
+            hook(At.POST_PROCESSING),
+        )
+
+    def _understand(self, name: str, form: Form) -> Term:
+        by_name = {each.name: each for each in form.fields}
+        config = {
+            **asdict(form),
+            "apart": list(form.apart),
+            "declared": self.fields.declared,
+            "modern": self.fields.modern,
+            "defaults": list(self._defaults(list(by_name))),
+            "vouchers": self.vouchers,
+            "reserved": self._reserved() if form.open else [],
+        }
+        del config["instructions"]
+        has_properties = bool(form.schema()["properties"])
+        answers = [
+            prompts.understand_leaf(name, form) if has_properties else literal({}),
+            *(
+                prompts.classify_leaf(name, by_name[key], model)
+                for key, model in form.apart.items()
+            ),
+        ]
+        shown = [("known", self._known(name))] if form.instructions and has_properties else []
+        return chain(
+            [*shown, ("asked", _step("last_line")), ("message", _step("message"))],
+            _step("absorb", config, *answers),
+        )
+
+    def _reserved(self) -> list[str]:
+        definition = self.definition
+        return sorted({*self.fields.by_name, *keys_in_rules(definition), *keys_written(definition)})
+
+    def _known(self, name: str) -> Term:
+        scope = self.definition.states[name].context_scope
+        return _step(
+            "known", {"sensitive": self.fields.sensitive, "scope": scope and scope.read_keys}
+        )
+
+    def reply(self) -> Term:
+        states = self.definition.states
+        says = {
+            name: _step("say", {"sensitive": self.fields.sensitive, "template": state.say})
+            for name, state in states.items()
+            if state.say is not None
+        }
+        written = {n: self._written(n, state) for n, state in states.items() if n not in says}
+        # After a failure no call is made, but a fixed line for the state reached still holds.
+        after_error = case_(
+            field("run", "status"), {"failed": literal(None)}, by_state(says, literal(None))
+        )
+        text = case_(_step("has", "error"), {True: after_error}, by_state({**says, **written}))
+        return _step("replied", None, attempt(text))
+
+    def _written(self, name: str, state: State) -> Term:
+        asks = [self.fields.by_name[key] for key in self.fields.asks.get(name, ())]
+        # A verdict that the model draws is not something to ask the user for.
+        wanted = {each.name: each.label for each in asks if each.quoted and not each.confirms}
+        call = chain(
+            [
+                ("history", _step("history")),
+                ("known", self._known(name)),
+                ("notes", _step("notes", {"missing": wanted})),
+            ],
+            prompts.reply_leaf(self.definition, name, state),
+        )
+        if state.response_instructions != "":
+            return call
+        # A silent state answers with its name, but the bot's opening line is always written.
+        return case_(field("event", "type"), {"start": call}, literal(f"[{name}]"))
+
+    def finish(self, **limits: int) -> Term:
+        states = {
+            name: {
+                "vouched": [
+                    key for each in self.confirmations[name] for key in self.vouchers[each]
+                ],
+                "wants_secret": any(
+                    each.sensitive and each.name in form.own for each in form.fields
+                ),
+            }
+            for name, form in self.forms.items()
+        }
+        return _step("finish", {"sensitive": self.fields.sensitive, "states": states, **limits})
+
+
+def _asks_anything(form: Form) -> bool:
+    return bool(form.fields or form.moves or form.invites)

@@ -1,0 +1,69 @@
+"""Finding a value in what the user wrote, whatever its case, accents, spaces and punctuation."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from fsm_llm.runtime.template import as_text
+from fsm_llm.types import Json
+
+_NOISE = re.compile(r"[\W_]+")
+# From here up, scripts may run words together, so a value may start anywhere.
+_UNSPACED = "\u0e00"
+
+
+def squash(text: str) -> str:
+    """Letters and digits alone, in one case and without accents."""
+    return _NOISE.sub(
+        "", (text if text.isascii() else unicodedata.normalize("NFKD", text)).casefold()
+    )
+
+
+def spans(value: str, text: str) -> Iterator[tuple[int, int]]:
+    """Where `value` stands in `text`.
+
+    It starts where a word starts. It may stop short of an ending ("Dana" in "Dana's", "Berlin" in
+    "Berlinie"), but never in the middle of a number.
+    """
+    wanted = squash(value)
+    if not wanted or wanted not in squash(text):
+        return
+    pieces = [squash(char) for char in text]
+    origins = [i for i, piece in enumerate(pieces) for _ in piece]
+    squashed = "".join(pieces)
+    at = squashed.find(wanted)
+    while at >= 0:
+        start, end = origins[at], origins[at + len(wanted) - 1] + 1
+        cut_number = text[end - 1].isdigit() and text[end : end + 1].isdigit()
+        if found := not (cut_number or _mid_word(text, start)):
+            yield start, end
+        at = squashed.find(wanted, at + (len(wanted) if found else 1))
+
+
+def _mid_word(text: str, at: int) -> bool:
+    before, first = text[at - 1 : at] if at else "", text[at]
+    if first.isdigit():
+        return before.isdigit()
+    return before.isalpha() and max(before, first) < _UNSPACED
+
+
+def grounded(value: Json, texts: Iterable[str]) -> bool:
+    """Whether one of the texts holds the value; for a list, each of its items."""
+    if isinstance(value, list | dict):
+        texts = list(texts)
+        items = value.values() if isinstance(value, dict) else value
+        return all(grounded(item, texts) for item in items if isinstance(item, str | list | dict))
+    wanted = as_text(value)
+    return any(_holds(text, wanted) for text in texts)
+
+
+def _holds(text: str, value: str) -> bool:
+    if "@" in value or not squash(value):
+        # In an address every dot counts, and so does its end.
+        exact = rf"(?<![\w.+-]){re.escape(value)}(?![\w-]|\.\w)"
+        return re.search(exact, text, re.IGNORECASE | re.ASCII) is not None
+    if f" {value} " in f" {text} ":
+        return True  # the usual case, without the cost of `spans`
+    return next(spans(value, text), None) is not None

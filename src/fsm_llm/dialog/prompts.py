@@ -1,0 +1,109 @@
+"""The dialog's leaves: what the model is told, word for word."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from fsm_llm.dialog.fields import Field
+from fsm_llm.dialog.forms import FACTS, Form, answer_schema, closed
+from fsm_llm.machine.definition import FSMDefinition, State
+from fsm_llm.machine.values import types_of
+from fsm_llm.runtime.dsl import leaf
+from fsm_llm.runtime.template import as_text, escape
+from fsm_llm.runtime.terms import Leaf
+
+UNDERSTAND = (
+    "You fill in a form from a chat. Reply with JSON that holds only the fields which the user's "
+    "message gives, in the user's words. Never guess: leave any other field out, or null."
+)
+# A small model needs examples, or it invents a value for every field. These are about a form that
+# no flow has, so they serve all flows and stay in the cached prefix. Of five, one is empty: with
+# more, the model answers {} too readily.
+_SAMPLE_FORM = (
+    "Form:\n- flower: Kind of flower\n- stems (number): How many\n- recipient: Who gets them\n"
+    "- day: Delivery day\n- agreed (true/false): Whether the user agrees to the order\n"
+)
+_SAMPLES = (
+    (
+        "How can I help?",
+        "Twelve tulips for Aunt Mo please",
+        '{"stems":12,"flower":"tulips","recipient":"Aunt Mo"}',
+    ),
+    ("Which day?", "next Monday", '{"day":"next Monday"}'),
+    ("Anything else?", "hmm, what do you have?", "{}"),
+    ("12 tulips on Monday, OK?", "no wait, make it 20", '{"stems":20}'),
+    ("20 tulips on Monday, OK?", "yep, go ahead", '{"agreed":true}'),
+)
+EXAMPLES: list[tuple[Literal["user", "assistant"], str]] = []
+for _number, (_asked, _said, _answer) in enumerate(_SAMPLES):
+    EXAMPLES += [
+        ("user", f"{'' if _number else _SAMPLE_FORM}Bot: {_asked}"),
+        ("user", _said),
+        ("assistant", _answer),
+    ]
+
+REPLY = (
+    "Write only your next message to the user: plain text, brief, in the user's language. "
+    "Never make up facts about the user or about what has been done."
+)
+
+
+def understand_leaf(name: str, form: Form) -> Leaf:
+    """Its variables: `known`, the context as lines; `asked`, the bot's last line; `message`."""
+    lines = ["New form:", *(_line(each) for each in form.together())]
+    if form.invites:
+        lines.append(f"- {FACTS}: a list of name and value")
+    if form.moves:
+        lines.append(f"- {form.move_key}: the one that fits the message, if any")
+        lines += [f"  {target}: {when}".removesuffix(": ") for target, when in form.moves.items()]
+    if form.instructions:
+        lines.append(form.instructions)
+    known = "{known}" if form.instructions else ""
+    return leaf(
+        escape("\n".join(lines)) + "\n" + known + "Bot: {asked}",
+        system=UNDERSTAND,
+        examples=EXAMPLES,
+        messages_var="message",
+        schema=form.schema(),
+        lenient=True,
+        temperature=0,
+        name=f"understand_{name}",
+    )
+
+
+def classify_leaf(name: str, each: Field, model: str) -> Leaf:
+    return leaf(
+        escape(f"Form:\n{_line(each)}\n") + "Bot: {asked}",
+        model_override=model,
+        system=UNDERSTAND,
+        messages_var="message",
+        schema=closed({each.name: answer_schema(each.schema)}),
+        lenient=True,
+        temperature=0,
+        name=f"classify_{name}_{each.name}",
+    )
+
+
+def _line(each: Field) -> str:
+    schema = each.schema
+    kinds = {"boolean": "true/false", "integer": "number", "number": "number", "array": "list"}
+    kind = "/".join(map(as_text, schema.get("enum", ()))) or schema.get("format")
+    kind = kind or " or ".join(kinds[each] for each in types_of(schema) if each in kinds)
+    examples = ", ".join(map(as_text, schema.get("examples", ())[:3]))
+    about = ", ".join(filter(None, [schema.get("description"), examples and f"like {examples}"]))
+    return f"- {each.name}" + (f" ({kind})" if kind else "") + (f": {about}" if about else "")
+
+
+def reply_leaf(definition: FSMDefinition, name: str, state: State) -> Leaf:
+    """Its variables: `history`, which ends with the user's message; `known`; `notes`."""
+    voice = definition.persona or "You are a helpful assistant."
+    task = state.response_instructions or state.instructions or state.purpose or state.description
+    if not task:
+        task = "Ask for what is missing." if state.transitions else "Close the conversation."
+    return leaf(
+        "(Not from the user.)\n{known}{notes}" + escape(f"Your next message: {task}"),
+        system="\n".join(filter(None, [voice, definition.instructions, REPLY])),
+        history_var="history",
+        streaming=True,
+        name=f"reply_{name}",
+    )

@@ -1,0 +1,75 @@
+"""What goes into a prompt or a `say`: the context as it may be shown, and the chat so far."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from fsm_llm.dialog.masking import HIDDEN, Veil
+from fsm_llm.runtime.template import Template, as_text
+from fsm_llm.types import Json, Record
+
+# A prompt shows this many characters of one value, and of all together, newest first.
+MAX_SHOWN, MAX_KNOWN = 2_000, 8_000
+
+
+def known(config: Record) -> Callable[[Record], str]:
+    """The context, a line a key."""
+    veil, scope = Veil(config["sensitive"]), config["scope"]
+
+    def lines(run: Record) -> str:
+        context = run["context"]
+        shown = veil.shown(context, [*veil.secrets(context), *run["secrets"]])
+        text = ""
+        for key in reversed(shown):
+            if scope is None or key in scope:
+                value = as_text(shown[key])
+                line = f"- {key}: {value[:MAX_SHOWN]}{'...' * (len(value) > MAX_SHOWN)}\n"
+                text = line + text if len(line) + len(text) <= MAX_KNOWN else text
+        return f"Known:\n{text}" if text else ""
+
+    return lines
+
+
+def notes(config: Record) -> Callable[[Record], str]:
+    """What the reply must see to: fields that are missing, and values that were turned down."""
+    labels: dict[str, str] = config["missing"]
+
+    def lines(run: Record) -> str:
+        missing = [label for key, label in labels.items() if key not in run["context"]]
+        text = f"Still missing: {', '.join(missing)}\n" if missing else ""
+        if run["notices"]:
+            text += f"Not accepted, so say this first: {' '.join(run['notices'])}\n"
+        return text
+
+    return lines
+
+
+def history(run: Record) -> list[Record]:
+    said = [{"role": "user", "content": run["said"]}] if run["said"] else []
+    return [*map(dict, run["history"]), *said]
+
+
+def last_line(run: Record) -> str:
+    return next(
+        (m["content"] for m in reversed(run["history"]) if m["role"] == "assistant"), "Hello."
+    )
+
+
+def say(config: Record) -> Callable[[Record], str]:
+    veil, template = Veil(config["sensitive"]), Template(config["template"])
+
+    def render(run: Record) -> str:
+        context = run["context"]
+        names = [name for name in template.names if name in context]
+        secrets = [*veil.secrets(context), *run["secrets"]] if names else []
+        shown = {n: HIDDEN if veil.covers(n) else veil.shown(context[n], secrets) for n in names}
+        text = template.render(shown, _spoken)
+        return " ".join([*run["notices"], text]) if run["notices"] else text
+
+    return render
+
+
+def _spoken(value: Json) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return ", ".join(map(_spoken, value)) if isinstance(value, list) else as_text(value)

@@ -1,0 +1,203 @@
+"""The two ends of a turn: a snapshot and an event become `run`, and `run` becomes the outcome.
+
+A snapshot is small JSON: the machine's `state`, `context` and `status`, and the dialog's
+
+    history    the last few messages, masked
+    question   the values that the last reply asked to confirm; null if it asked nothing
+    wants_secret   whether the state asks for a sensitive field
+    read, marks   see `dialog.checks`
+    stated     fields with a default that the user has given
+    extras     keys that open extraction added
+
+An event is `{"type": "start" | "message" | "end", "id", "time"}`, with the `text` of a message
+and, if there is no snapshot yet, the initial `context`.
+"""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from datetime import datetime, timezone
+
+from fsm_llm.dialog import wording
+from fsm_llm.dialog.masking import HIDDEN, Veil, mask
+from fsm_llm.machine.moves import AT_REST, has_acted, stopped
+from fsm_llm.machine.values import Unfit, fitter
+from fsm_llm.runtime.values import updated
+from fsm_llm.types import InputError, Json, Record
+
+log = logging.getLogger("fsm_llm")
+
+_LEVELS = {"log": logging.WARNING, "info": logging.INFO}
+
+SNAPSHOT_VERSION = 1
+_BLANK: Record = {
+    "version": SNAPSHOT_VERSION,
+    "status": "waiting",
+    "history": [],
+    "question": None,
+    "wants_secret": False,
+    "read": [],
+    "marks": [],
+    "stated": [],
+    "extras": [],
+}
+_FINAL: Record = {"vouched": [], "wants_secret": False}
+_KEPT = ("state", "context", *_BLANK)
+_TURN: Record = {
+    **AT_REST,
+    "origin": None,  # the state that took this turn's message
+    "message": "",  # as the understanding call sees it
+    "said": "",  # as everything after it does
+    "secrets": (),
+    "notices": (),
+    "recheck": (),  # corrected fields that a check has read
+    "folded": 0,
+    "reply": None,
+}
+
+
+def begin(config: Record) -> Callable[[Record | None, Record], Record]:
+    fits = {name: fitter(schema) for name, schema in config["schemas"].items()}
+
+    def fitted(key: str, value: Json) -> Json:
+        try:
+            return fits[key](value) if key in fits and value is not None else value
+        except Unfit as fault:
+            raise InputError(f"in the initial context, {key!r} {fault}") from None
+
+    def open_run(snapshot: Record | None, event: Record) -> Record:
+        now = event.get("time", 0)
+        if snapshot is not None:
+            context = {**snapshot["context"], "_timestamp": now}
+            return {**snapshot, **_TURN, "context": context, "fresh": False}
+        given = {key: fitted(key, value) for key, value in (event.get("context") or {}).items()}
+        state = config["initial"]
+        context = {
+            **updated(config["defaults"], given),
+            "_conversation_id": event.get("id", ""),
+            "_conversation_start": datetime.fromtimestamp(now, timezone.utc).isoformat(),
+            "_fsm_id": config["name"],
+            "_current_state": state,
+            "_timestamp": now,
+        }
+        start = {"state": state, "target": state, "next": "enter", "fresh": True}
+        stated = [key for key in given if key in config["defaults"]]
+        return {**_BLANK, **_TURN, **start, "context": context, "stated": stated}
+
+    return open_run
+
+
+def listen(config: Record) -> Callable[[Record, str], Record]:
+    """Take the message in the current state."""
+    veil = Veil(config["sensitive"])
+
+    def take(run: Record, text: str) -> Record:
+        state, context = config["states"][run["state"]], run["context"]
+        if state["confirmations"]:  # a yes is good only for the turn that gives it
+            context = updated(context, dict.fromkeys(state["confirmations"]))
+        # A secret that this state asks for again must reach the call that captures it.
+        message = text if text.strip() else ""
+        if secrets := veil.secrets(context):
+            others = {key: value for key, value in context.items() if key not in state["asks"]}
+            message = mask(message, veil.secrets(others))
+        return {
+            **run,
+            "context": context,
+            "origin": run["state"],
+            "visits": {},
+            "move": None,
+            "next": "choose",
+            "message": message,
+            "secrets": secrets,
+            # Until it is understood, nobody knows which part of the message is the secret.
+            "said": HIDDEN if state["secret"] and message else message,
+        }
+
+    return take
+
+
+def may_pass(config: Record) -> Callable[[Record], bool]:
+    """Whether the user has given all that the state asks for. A turn passes it only once."""
+    asks, defaults = config["asks"], config["defaults"]
+
+    def given(run: Record) -> bool:
+        state, context = run["state"], run["context"]
+        if state == run["origin"] or run["visits"][state] > 1:
+            return False
+        return all(
+            key in context and (context[key] != defaults.get(key) or key in run["stated"])
+            for key in asks
+        )
+
+    return given
+
+
+def settled(run: Record, attempted: Record) -> Record:
+    """`run` after something that may have failed."""
+    return stopped(run, attempted["error"]) if attempted["error"] else attempted["value"]
+
+
+def vetted(run: Record, before: Record) -> Record:
+    """A CONTEXT_UPDATE handler that fails takes the updates with it."""
+    if not run["halted"]:
+        return run
+    kept = {key: before[key] for key in ("context", "marks", "stated", "extras")}
+    return stopped(run, run["error"], **kept)
+
+
+def stands(run: Record) -> bool:
+    """Whether the turn is to be committed. Once anything has acted, it always is."""
+    return not run["error"] or run["broken"] or has_acted(run)
+
+
+def replied(run: Record, attempted: Record) -> Record:
+    if attempted["error"]:
+        return stopped(run, attempted["error"], reply=wording.NO_REPLY)
+    return {**run, "reply": attempted["value"]}
+
+
+def finish(config: Record) -> Callable[[Record], Record]:
+    """The outcome: the `snapshot` (null if the turn is dropped), `reply`, `messages`, `error`."""
+    veil, keep, longest = Veil(config["sensitive"]), config["history"], config["length"]
+
+    def clipped(message: Record) -> Record:
+        if len(message["content"]) <= longest:
+            return message
+        return {**message, "content": message["content"][:longest] + "... [truncated]"}
+
+    def close(run: Record) -> Record:
+        _report(run, veil)
+        error, reply = run["error"], run["reply"]
+        if not stands(run):
+            return {"snapshot": None, "error": error}
+        state = config["states"].get(run["state"], _FINAL)
+        asked = reply and reply is not wording.NO_REPLY
+        if error and reply is None:
+            reply = wording.FAILED if run["status"] == "failed" else wording.TROUBLE
+        spoken = (("user", run["said"]), ("assistant", reply))
+        messages = [{"role": role, "content": text} for role, text in spoken if text]
+        snapshot = {key: run[key] for key in _KEPT}
+        snapshot["history"] = [*run["history"], *map(clipped, messages)][-keep:] if keep else []
+        snapshot["question"] = (
+            {k: run["context"].get(k) for k in state["vouched"]} if asked else None
+        )
+        snapshot["wants_secret"] = run["status"] == "waiting" and state["wants_secret"]
+        return {"snapshot": snapshot, "reply": reply or "", "messages": messages, "error": error}
+
+    return close
+
+
+def _report(run: Record, veil: Veil) -> None:
+    """Log what was dropped or handled, and take secrets out of the error."""
+    lines = [(kind, text) for kind, text in run["trail"] if kind in _LEVELS]
+    if not lines and not run["error"]:
+        return
+    # The contexts along the way too: a wrong PIN is cleared before the turn ends.
+    contexts = [run["context"], *(what[1] for kind, what in run["trail"] if kind == "entered")]
+    secrets = [*run["secrets"], *(text for each in contexts for text in veil.secrets(each))]
+    for kind, text in lines:
+        log.log(_LEVELS[kind], "%s", mask(text, secrets))
+    if failure := run["error"]:
+        failure["message"] = mask(failure["message"], secrets)
+        failure.error.args = (failure["message"],)

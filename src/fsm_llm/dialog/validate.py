@@ -1,0 +1,166 @@
+"""What is wrong with a definition as a dialog, on top of what is wrong with it as a machine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from pydantic import ValidationError
+
+from fsm_llm.dialog.fields import Fields
+from fsm_llm.dialog.masking import Veil
+from fsm_llm.machine import validate as machine
+from fsm_llm.machine.definition import FSMDefinition, State, is_internal
+from fsm_llm.machine.graph import RUNTIME_KEYS, keys_written, rules
+from fsm_llm.runtime.logic import EVERYTHING, keys_read
+from fsm_llm.runtime.template import Template
+from fsm_llm.types import (
+    ASTConstructionError,
+    DefinitionError,
+    Json,
+    Place,
+    Problem,
+    nearest,
+    suggest,
+)
+
+
+def find_problems(definition: FSMDefinition) -> list[Problem]:
+    """Every error and warning, each with its place and its likely cure."""
+    fields = Fields(definition)
+    known = {*fields.by_name, *(definition.fields or ()), *keys_written(definition)}
+    problems = [*machine.find_problems(definition), *_confirms(fields), *_unset_keys(fields, known)]
+    for name, state in definition.states.items():
+        at: Place = ("states", name)
+        problems += [
+            *_asks(fields, state, at),
+            *_say(fields, state, at, known),
+            *_extractions(state, at),
+        ]
+    return problems
+
+
+def ensure_valid(source: FSMDefinition | Mapping[str, Json]) -> FSMDefinition:
+    try:
+        definition = FSMDefinition.model_validate(source)
+    except ValidationError as error:
+        raise DefinitionError([Problem(e["loc"], e["msg"]) for e in error.errors()]) from None
+    if errors := [each for each in find_problems(definition) if each.severity == "error"]:
+        raise DefinitionError(errors, definition.name)
+    return definition
+
+
+def _confirms(fields: Fields) -> Iterator[Problem]:
+    specs = fields.definition.fields or {}
+    for name, spec in specs.items():
+        at: Place = ("fields", name)
+        if is_internal(name) and spec.source != "host":
+            message = "a name with this prefix is the host's, so the model cannot write it"
+            yield Problem(at, message, 'rename it, or add "source": "host"', "warning")
+        for i, key in enumerate(spec.confirms or ()):
+            if key not in specs or key == name:
+                others = [other for other in specs if other != name]
+                yield Problem(
+                    (*at, "confirms", i), f"there is no other field {key!r}", suggest(key, others)
+                )
+        if spec.confirms and spec.default is not None:
+            yield Problem((*at, "default"), "a confirmation cannot have a default", "remove it")
+        if spec.confirms and spec.source == "host":
+            yield Problem(
+                (*at, "source"), "only the user can confirm", "remove `source` or `confirms`"
+            )
+
+
+def _asks(fields: Fields, state: State, at: Place) -> Iterator[Problem]:
+    specs = fields.definition.fields
+    if specs is None:
+        return
+    for i, path in enumerate(state.required_context_keys):
+        if (key := path.split(".")[0]) not in specs and key not in fields.by_name:
+            cure = suggest(key, specs) if nearest(key, specs) else "declare it in `fields`"
+            yield Problem((*at, "required_context_keys", i), f"there is no field {key!r}", cure)
+    if state.invoke and (into := state.invoke.into):
+        if into in fields.by_name:
+            message = f"the model may write {into!r} too, in place of the tool"
+            yield Problem(
+                (*at, "invoke", "into"), message, 'give the field "source": "host"', "warning"
+            )
+        elif into not in specs and (close := nearest(into, specs, 0.8)):
+            yield Problem(
+                (*at, "invoke", "into"), f"there is no field {into!r}", f"did you mean {close!r}?"
+            )
+    for i, transition in enumerate(state.transitions):
+        for key in transition.set:
+            if key not in specs and (close := nearest(key, specs, 0.8)):
+                place = (*at, "transitions", i, "set", key)
+                yield Problem(
+                    place,
+                    f"there is no field {key!r}",
+                    f"did you mean {close!r}? If not, declare it",
+                )
+
+
+def _unset(key: str, known: set[str], at: Place) -> Iterator[Problem]:
+    if key not in known and key not in RUNTIME_KEYS and key != EVERYTHING:
+        close = nearest(key, known, 0.75)
+        cure = (
+            f"did you mean {close!r}?" if close else "a handler or the initial context must set it"
+        )
+        yield Problem(at, f"nothing in this file sets {key!r}", cure, "warning")
+
+
+def _unset_keys(fields: Fields, known: set[str]) -> Iterator[Problem]:
+    definition = fields.definition
+    for at, logic, _ in rules(definition):
+        for key in keys_read(logic):
+            yield from _unset(key, known, at)
+    for name, state in definition.states.items():
+        for i, transition in enumerate(state.transitions):
+            for j, condition in enumerate(transition.conditions):
+                at = ("states", name, "transitions", i, "conditions", j, "requires_context_keys")
+                for k, path in enumerate(condition.requires_context_keys):
+                    yield from _unset(path.split(".")[0], known, (*at, k))
+
+
+def _say(fields: Fields, state: State, at: Place, known: set[str]) -> Iterator[Problem]:
+    if state.say is None:
+        return
+    at = (*at, "say")
+    try:
+        names = Template(state.say).names
+    except ASTConstructionError as error:
+        message, _, hint = str(error).partition("; ")
+        yield Problem(at, message, hint)
+        return
+    for name in names:
+        if Veil(fields.sensitive).covers(name):
+            cure = 'to show it, declare the field with "sensitive": false'
+            yield Problem(at, f"{name!r} is sensitive, and will read as [hidden]", cure, "warning")
+        elif fields.declared and name not in known and name not in RUNTIME_KEYS:
+            cure = suggest(name, known) if nearest(name, known) else "declare it in `fields`"
+            yield Problem(at, f"the template names {{{name}}}, which is no field", cure)
+        else:
+            yield from _unset(name, known, at)
+    if state.response_instructions:
+        cure = "keep one of `say` and `response_instructions`"
+        yield Problem(
+            at, "`say` is the whole reply, so the instructions are not used", cure, "warning"
+        )
+
+
+def _extractions(state: State, at: Place) -> Iterator[Problem]:
+    for i, extraction in enumerate(state.field_extractions):
+        pattern = extraction.validation_rules.pattern if extraction.validation_rules else None
+        yield from machine.bad_pattern(
+            pattern, (*at, "field_extractions", i, "validation_rules", "pattern")
+        )
+    for i, classification in enumerate(state.classification_extractions):
+        place = (*at, "classification_extractions", i)
+        names = [intent.name for intent in classification.intents]
+        if len(set(names)) < len(names):
+            yield Problem((*place, "intents"), "two intents have one name", "rename one")
+        if (fallback := classification.fallback_intent) not in names:
+            yield Problem(
+                (*place, "fallback_intent"),
+                f"there is no intent {fallback!r}",
+                suggest(fallback, names),
+            )

@@ -1,0 +1,92 @@
+"""Whether a program has all that it calls for, found out before any call is made."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from fsm_llm.handlers import FSMHandler
+from fsm_llm.handlers.builder import BuiltHandler
+from fsm_llm.machine import FSMDefinition
+from fsm_llm.runtime import Needs
+from fsm_llm.types import (
+    ASTConstructionError,
+    InputError,
+    Problem,
+    ToolError,
+    ToolNotFoundError,
+    nearest,
+    suggest,
+)
+
+Table = Mapping[str, Callable[..., Any]]
+
+
+def check_tools(definition: FSMDefinition, tools: Table) -> None:
+    """Each `invoke` has its tool, and the tool takes its arguments."""
+    missing: dict[str, str] = {}
+    for name, state in definition.states.items():
+        if not (invoke := state.invoke):
+            continue
+        if invoke.tool not in tools:
+            close = nearest(invoke.tool, tools, 0.75)
+            near = f" (there is {close!r})" if close else ""
+            missing.setdefault(invoke.tool, f"{invoke.tool!r} in state {name!r}{near}")
+            continue
+        try:
+            inspect.signature(tools[invoke.tool]).bind(**invoke.args)
+        except TypeError as error:
+            raise ToolError(
+                f"state {name!r} calls tool {invoke.tool!r} with ({', '.join(invoke.args)}), "
+                f"which does not fit it: {error}"
+            ) from None
+        except ValueError:
+            pass  # some built-ins do not say what they take
+    if missing:
+        raise ToolNotFoundError(
+            f"{definition.name!r} was not given these tools: {', '.join(missing.values())}"
+        )
+
+
+def unknown_states(definition: FSMDefinition, handlers: Iterable[FSMHandler]) -> list[str]:
+    """A warning for each state that a handler waits for in vain."""
+    return [
+        f"handler {handler.name!r} names the state {state!r}, which {definition.name!r} does not "
+        f"have; {suggest(state, definition.states)}"
+        for handler in handlers
+        if isinstance(handler, BuiltHandler)
+        for state in sorted(handler.states - definition.states.keys())
+    ]
+
+
+def complete_inputs(needs: Needs, inputs: object, tools: Table) -> dict[str, Any]:
+    """The inputs of one run of a term, or an error that lists what is missing."""
+    if not isinstance(inputs, Mapping):
+        raise InputError("inputs= takes a dict from name to value")
+    spare = [str(name) for name in inputs if name not in needs.inputs]
+    problems = [
+        Problem(at, f"the input {name!r} is missing", _cure(name, spare, "inputs="))
+        for name, at in needs.inputs.items()
+        if name not in inputs
+    ] + [
+        Problem(
+            at,
+            f"the function {name!r} is missing",
+            _cure(name, [*spare, *tools], "inputs= or tools="),
+        )
+        for name, at in needs.functions.items()
+        if not callable(inputs.get(name)) and name not in tools
+    ]
+    if problems:
+        raise ASTConstructionError(problems)
+    return {**{name: _unchanged for name in needs.optional if name not in tools}, **inputs}
+
+
+def _cure(name: str, spare: list[str], where: str) -> str:
+    close = nearest(name, [each for each in spare if each != name])
+    return f"pass it in {where}" + (f" (there is {close!r})" if close else "")
+
+
+def _unchanged(value: Any) -> Any:
+    return value

@@ -1,0 +1,108 @@
+"""Which model answers a program's calls, and with which settings."""
+
+from __future__ import annotations
+
+import io
+import logging
+import os
+import threading
+from typing import Any
+
+from fsm_llm.formats.text import read_text
+from fsm_llm.host.threads import call_async
+from fsm_llm.oracles import choose_model, connect
+from fsm_llm.profiles import get_provider_profile
+from fsm_llm.runtime import Oracle, Request, Watcher
+from fsm_llm.types import ConfigurationError, FSMError, Json
+
+log = logging.getLogger("fsm_llm")
+
+_FROM_ENVIRONMENT = {
+    "temperature": ("LLM_TEMPERATURE", float),
+    "max_tokens": ("LLM_MAX_TOKENS", int),
+}
+
+
+def load_dotenv() -> None:
+    """Add to the environment what it lacks, from the nearest `.env` at or above this folder."""
+    from dotenv import find_dotenv, load_dotenv
+
+    if os.path.isfile(path := find_dotenv(usecwd=True)):
+        try:
+            text = read_text(path)  # as Windows saves it too
+        except FSMError as error:
+            raise ConfigurationError(f"{path}: {error}") from None
+        load_dotenv(stream=io.StringIO(text))
+
+
+class Models:
+    """Settings come from arguments, then a provider profile, then the environment, then `.env`."""
+
+    def __init__(
+        self, oracle: object, model: str | None, provider_profile: str | None, **settings: Any
+    ) -> None:
+        self._given = None if oracle is None else _as_oracle(oracle)
+        self._settings = {key: value for key, value in settings.items() if value is not None}
+        self._profile = None if provider_profile is None else get_provider_profile(provider_profile)
+        if provider_profile is not None and self._profile is None:
+            log.warning(
+                "no provider profile is registered as %r; going on without", provider_profile
+            )
+        self._connected: dict[str, Oracle] = {}
+        self._lock = threading.Lock()
+        if self._given:
+            self.name, self.reason = model or type(oracle).__name__, ""
+        else:
+            load_dotenv()
+            self.name, self.reason = choose_model(model, self._settings.get("api_base"))
+        self._options = {self.name: self._options_for(self.name)}
+
+    def oracle_for(self, override: str | None) -> Oracle:
+        if self._given:
+            return self._given
+        name = override or self.name
+        with self._lock:
+            if name not in self._connected:
+                if self.reason and not override:
+                    log.warning("using the model %s: %s", name, self.reason)
+                options = self._options.get(name) or self._options_for(name)
+                self._connected[name] = connect(name, **options)
+            return self._connected[name]
+
+    def _options_for(self, model: str) -> dict[str, Any]:
+        options: dict[str, Any] = {}
+        for key, (variable, parse) in _FROM_ENVIRONMENT.items():
+            if not self._given and (text := os.environ.get(variable, "").strip()):
+                try:
+                    options[key] = parse(text)
+                except ValueError:
+                    raise ConfigurationError(f"{variable} must be a number, not {text!r}") from None
+        profile = self._profile or get_provider_profile(model)
+        return {**options, **(profile.extra_kwargs if profile else {}), **self._settings}
+
+
+def _as_oracle(oracle: object) -> Oracle:
+    if isinstance(oracle, Oracle):
+        return oracle
+    if callable(getattr(oracle, "invoke", None)):
+        return _PromptOracle(oracle)
+    raise ConfigurationError(
+        "oracle= takes an object with `ask` and `aask`; for a function, use "
+        "fsm_llm.testing.FunctionOracle(fn), and for a model's name, model="
+    )
+
+
+class _PromptOracle:
+    """The earlier protocol: `invoke(prompt, schema=None, *, model_override=None)`."""
+
+    def __init__(self, oracle: Any) -> None:
+        self._oracle = oracle
+
+    def ask(self, request: Request, watcher: Watcher) -> Json:
+        watcher.sending()
+        watcher.spent(0, 0, None)
+        prompt = "\n\n".join(message["content"] for message in request.messages)
+        return self._oracle.invoke(prompt, request.schema, model_override=request.model)
+
+    async def aask(self, request: Request, watcher: Watcher) -> Json:
+        return await call_async(self.ask, request, watcher)

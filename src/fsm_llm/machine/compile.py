@@ -1,0 +1,140 @@
+"""A machine's moves, as a term: a function from `run` to `run` that goes on until it must wait.
+
+`run` is the working record of one step (see `machine.moves`). Its `next` names the phase that
+is due, and one pass of the loop takes a move through all four:
+
+    choose   the guards, and the choice among the transitions that they allow
+    leave    PRE_TRANSITION handlers, which may block the move
+    enter    `set`, invariants, `max_visits`, POST_TRANSITION handlers
+    act      `invoke`; then `choose` again, or `rest`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from fsm_llm.handlers import HandlerTiming, hook
+from fsm_llm.machine.definition import FSMDefinition, State
+from fsm_llm.machine.graph import guard_of, logic_of, rests_on_wording
+from fsm_llm.runtime.dsl import (
+    Expr,
+    abs_,
+    app,
+    attempt,
+    call,
+    case_,
+    chain,
+    field,
+    fix,
+    literal,
+    primitive,
+    record,
+    rule,
+)
+from fsm_llm.runtime.logic import keys_read
+from fsm_llm.runtime.terms import Term
+
+CONTEXT = field("run", "context")
+
+
+def compile_moves(
+    definition: FSMDefinition,
+    clears: Mapping[str, Sequence[str]],
+    passes: Mapping[str, Term],
+) -> Term:
+    """`clears` has the keys that entering a state clears, and `passes`, for a state that need not
+    always wait, a term over `run` that is true when it need not."""
+    states = definition.states
+    choose = by_state({name: _choose(name, state) for name, state in states.items()})
+    leave = chain([("run", hook(HandlerTiming.PRE_TRANSITION))], _step("leave"))
+    act = by_state({name: _act(definition, name, passes.get(name)) for name in states})
+    phases = {"choose": choose, "leave": leave, "enter": _enter(definition, clears), "act": act}
+    loop = chain(
+        [("run", when(phase, term)) for phase, term in phases.items()],
+        case_(field("run", "next"), {"rest": "run"}, app("again", "run")),
+    )
+    # Every pass but the last enters a state, so `max_visits` stops a cycle before this bound does.
+    bound = sum(state.max_visits for state in states.values()) + 2
+    return fix(abs_("again", abs_("run", loop)), bound)
+
+
+def by_state(branches: Mapping[str, Expr], default: Expr | None = None) -> Term:
+    return case_(field("run", "state"), branches, default)
+
+
+def when(phase: str, term: Term) -> Term:
+    return case_(field("run", "next"), {phase: term}, "run")
+
+
+def _step(name: str, *args: Expr, **config: object) -> Term:
+    return primitive(f"machine.{name}", config, "run", *args)
+
+
+def _choose(name: str, state: State) -> Term:
+    options = [
+        {
+            "move": f"{name}.{i}",
+            "target": transition.target_state,
+            "priority": transition.priority,
+            "logic": bool(logic_of(transition)),
+            "wording": rests_on_wording(state, transition),
+            "otherwise": bool(state.invoke) and not transition.conditions,
+        }
+        for i, transition in enumerate(state.transitions)
+    ]
+    guards = [rule(guard_of(transition), CONTEXT, guard=True) for transition in state.transitions]
+    # A guard that failed steered the move as much as the one that held.
+    reads = keys_read([logic_of(transition) for transition in state.transitions])
+    return _step("choose", *guards, options=options, reads=reads)
+
+
+def _enter(definition: FSMDefinition, clears: Mapping[str, Sequence[str]]) -> Term:
+    sets, entries = {}, {}
+    for name, state in definition.states.items():
+        for i, transition in enumerate(state.transitions):
+            if updates := transition.set:
+                values = record(**{key: rule(logic, CONTEXT) for key, logic in updates.items()})
+                at = f"states.{name}.transitions[{i}].set"
+                reads = keys_read(list(updates.values()))
+                sets[f"{name}.{i}"] = _step("set", attempt(values), at=at, reads=reads)
+        own = {i: each for i, each in enumerate(definition.invariants) if each.state == name}
+        entries[name] = _step(
+            "enter",
+            *[rule(each.requires, CONTEXT, guard=True) for each in own.values()],
+            invariants=[each.description or f"invariants[{i}]" for i, each in own.items()],
+            reads=keys_read([each.requires for each in own.values()]),
+            max_visits=state.max_visits,
+            clears=list(clears.get(name, ())),
+        )
+    announced = case_(field("run", "move"), {None: "run"}, hook(HandlerTiming.POST_TRANSITION))
+    return chain(
+        [
+            ("before", "run"),
+            ("run", case_(field("run", "move"), sets, "run")),
+            ("run", when("enter", case_(field("run", "target"), entries))),
+            ("run", when("act", announced)),
+        ],
+        _step("arrive", "before"),
+    )
+
+
+def _act(definition: FSMDefinition, name: str, passes: Term | None) -> Term:
+    state = definition.states[name]
+    final = not state.transitions
+    if not (invoke := state.invoke):
+        return _step("settle", passes or literal(False), final=final)
+    args = record(**{key: rule(logic, CONTEXT) for key, logic in invoke.args.items()})
+    into = (definition.fields or {}).get(invoke.into or "")
+    work = chain(
+        [("args", args)], call(invoke.tool, **{key: field("args", key) for key in invoke.args})
+    )
+    return _step(
+        "invoked",
+        attempt(work),
+        tool=invoke.tool,
+        reads=keys_read(list(invoke.args.values())),
+        into=invoke.into,
+        schema=into.fragment() if into else {},
+        on_error=invoke.on_error,
+        final=final,
+    )

@@ -1,0 +1,202 @@
+"""The pure functions between a machine's guards, hooks and tools. Each returns a new `run`.
+
+`run` holds the snapshot's `state`, `context` and `status`, and for this step alone:
+
+    next      the phase that is due; "rest" when there is none
+    target    the state that a move leads to
+    move      which transition that is; ON_ERROR; or None when a state is entered without one
+    pick      the target that the model picked, good for one choice
+    visits    how often each state was entered
+    trail     what happened, in order: entered, read, cleared, acted, log
+    error     the failure that ended the step; `fault` is the last one, handled or not
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from fsm_llm.machine.values import Unfit, fitter
+from fsm_llm.runtime.executor import Primitives
+from fsm_llm.runtime.values import Failure, plain, updated
+from fsm_llm.types import (
+    FSMError,
+    InputError,
+    InvariantError,
+    Json,
+    Record,
+    TerminationError,
+    ToolExecutionError,
+    TransitionEvaluationError,
+)
+
+ON_ERROR = "on_error"
+# A step before anything has happened in it.
+AT_REST: Record = {
+    **dict.fromkeys(("target", "move", "pick", "error", "fault")),
+    "next": "rest",
+    "visits": {},
+    "trail": (),
+    "updated": (),
+    "halted": False,
+    "broken": False,  # the machine broke a rule of its own: trying again cannot help
+}
+
+
+def has_acted(run: Record) -> bool:
+    return ("acted", None) in run["trail"]
+
+
+def stopped(run: Record, failure: Failure, **changes: Json) -> Record:
+    """The step ends here, in failure."""
+    ended = {"next": "rest", "target": None, "halted": True, "error": failure, "fault": failure}
+    return {**run, **ended, **changes}
+
+
+def _broken(run: Record, error: FSMError) -> Record:
+    return stopped(run, Failure(error), status="failed", broken=True)
+
+
+def _choose(config: Record) -> Callable[..., Record]:
+    read = ("read", config["reads"])
+    # The sort is stable, so equal priorities keep the file's order.
+    ranked = sorted(
+        enumerate(config["options"]), key=lambda o: (o[1]["otherwise"], o[1]["priority"])
+    )
+
+    def choose(run: Record, *holds: bool) -> Record:
+        pick = run["pick"]
+        allowed = [o for i, o in ranked if holds[i] and (not o["wording"] or o["target"] == pick)]
+        if not allowed:
+            return {**run, "next": "rest", "pick": None}
+        best = allowed[0]
+        if picked := pick and next((o for o in allowed if o["target"] == pick), None):
+            overruling = (o for o in allowed if o["logic"] and o["priority"] < picked["priority"])
+            best = next(overruling, picked)
+        move = {"target": best["target"], "move": best["move"], "trail": (*run["trail"], read)}
+        return {**run, **move, "next": "leave", "pick": None}
+
+    return choose
+
+
+def _blocked(run: Record) -> Record:
+    """A handler stopped the move. Staying would hide a tool's failure, so then the run fails."""
+    if run["move"] == ON_ERROR:
+        return stopped(run, run["error"] or run["fault"], status="failed")
+    return {**run, "next": "rest", "target": None, "halted": bool(run["error"])}
+
+
+def _leave(run: Record) -> Record:
+    return _blocked(run) if run["halted"] else {**run, "next": "enter"}
+
+
+def _set(config: Record) -> Callable[[Record, Record], Record]:
+    def apply(run: Record, attempted: Record) -> Record:
+        if failure := attempted["error"]:
+            error = TransitionEvaluationError(f"{config['at']}: {failure['message']}")
+            return stopped(run, Failure(error))
+        updates = attempted["value"]
+        cleared = [key for key, value in updates.items() if value is None]
+        trail = (*run["trail"], ("read", config["reads"]), ("cleared", cleared))
+        return {**run, "context": updated(run["context"], updates), "trail": trail}
+
+    return apply
+
+
+def _enter(config: Record) -> Callable[..., Record]:
+    clears = dict.fromkeys(config["clears"])
+    read = (("read", config["reads"]),) if config["reads"] else ()
+
+    def enter(run: Record, *invariants: bool) -> Record:
+        state = run["target"]
+        if not all(invariants):
+            which = config["invariants"][invariants.index(False)]
+            message = f"state {state!r} cannot be entered from {run['state']!r}: {which} is broken"
+            return _broken(run, InvariantError(message))
+        visits = run["visits"].get(state, 0) + 1
+        if visits > config["max_visits"]:
+            return _broken(run, _endless(run, state, config["max_visits"]))
+        context = updated(run["context"], clears)
+        if run["move"]:
+            context["_previous_state"], context["_current_state"] = run["state"], state
+            context["_transition_timestamp"] = context.get("_timestamp")
+        return {
+            **run,
+            "state": state,
+            "context": context,
+            "next": "act",
+            "visits": {**run["visits"], state: visits},
+            "trail": (*run["trail"], *read, ("entered", (state, context))),
+        }
+
+    return enter
+
+
+def _endless(run: Record, state: str, limit: int) -> TerminationError:
+    entered = [what[0] for kind, what in run["trail"] if kind == "entered"]
+    last = max(i for i, name in enumerate(entered) if name == state)
+    return TerminationError(
+        f"state {state!r} would be entered more than {limit} times without a wait, in the cycle "
+        f"{' -> '.join([*entered[last:], state])}; give it a way out, or raise its max_visits"
+    )
+
+
+def _arrive(run: Record, before: Record) -> Record:
+    if not run["halted"]:
+        return {**run, "target": None}
+    # The state was not entered after all, so it must not act; but who has acted, has.
+    acted = (("acted", None),) * has_acted({"trail": run["trail"][len(before["trail"]) :]})
+    undone = {"state": before["state"], "context": before["context"]}
+    return _blocked({**run, **undone, "trail": (*before["trail"], *acted)})
+
+
+def _settle(config: Record) -> Callable[[Record, bool], Record]:
+    if config["final"]:
+        return lambda run, passes: {**run, "next": "rest", "status": "done"}
+    return lambda run, passes: {**run, "next": "choose" if passes else "rest"}
+
+
+def _invoked(config: Record) -> Callable[[Record, Record], Record]:
+    tool, into, fit = config["tool"], config["into"], fitter(config["schema"])
+    settle = _settle(config)
+
+    def kept(value: Json) -> Record:
+        if into is None:
+            return {}
+        try:
+            return {into: None if value is None else fit(plain(value, "the result"))}
+        except (Unfit, InputError) as fault:
+            why = f"it {fault}" if isinstance(fault, Unfit) else fault
+            raise ToolExecutionError(
+                f"tool {tool!r} ran, but {into!r} cannot hold its result: {why}"
+            ) from None
+
+    def invoked(run: Record, attempted: Record) -> Record:
+        run = {**run, "trail": (*run["trail"], ("read", config["reads"]), ("acted", None))}
+        if not (failure := attempted["error"]):
+            try:
+                context = updated(run["context"], kept(attempted["value"]))
+                return settle({**run, "context": context}, True)
+            except ToolExecutionError as error:
+                failure = Failure(error)
+        # What an earlier visit left there must not pass for this one's result.
+        run["context"] = updated(
+            run["context"], {into: config["schema"].get("default")} if into else {}
+        )
+        if not config["on_error"]:
+            return stopped(run, failure, status="failed")
+        trail = (*run["trail"], ("log", failure["message"]))
+        move = {"next": "leave", "target": config["on_error"], "move": ON_ERROR}
+        return {**run, **move, "fault": failure, "trail": trail}
+
+    return invoked
+
+
+PRIMITIVES: Primitives = {
+    "machine.choose": _choose,
+    "machine.leave": lambda _: _leave,
+    "machine.set": _set,
+    "machine.enter": _enter,
+    "machine.arrive": lambda _: _arrive,
+    "machine.settle": _settle,
+    "machine.invoked": _invoked,
+}

@@ -1,0 +1,6 @@
+"""Fakes for testing programs without a model."""
+
+from fsm_llm.runtime import Request
+from fsm_llm.testing.oracles import FunctionOracle, ScriptedOracle
+
+__all__ = ["FunctionOracle", "Request", "ScriptedOracle"]

@@ -1,0 +1,58 @@
+"""Oracles that answer from a function or a script."""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from fsm_llm.host.threads import call_async, call_blocking
+from fsm_llm.runtime import Request, Watcher
+from fsm_llm.types import Json, OracleError
+
+
+class FunctionOracle:
+    """Answers with `fn(request)`, blocking or async: text, or a dict if there is a schema."""
+
+    def __init__(self, fn: Callable[[Request], Any]) -> None:
+        self._fn = fn
+
+    def ask(self, request: Request, watcher: Watcher) -> Json:
+        watcher.sending()
+        return _streamed(call_blocking(self._fn, request), request, watcher)
+
+    async def aask(self, request: Request, watcher: Watcher) -> Json:
+        watcher.sending()
+        return _streamed(await call_async(self._fn, request), request, watcher)
+
+
+def _streamed(answer: Json, request: Request, watcher: Watcher) -> Json:
+    if request.stream and isinstance(answer, str):
+        for word in re.findall(r"\s*\S+", answer):
+            watcher.text(word)
+    return answer
+
+
+class ScriptedOracle(FunctionOracle):
+    """Gives its answers in order, raising any that is an exception, and keeps the `requests`."""
+
+    def __init__(self, *answers: Json) -> None:
+        super().__init__(self._next)
+        self.answers = deque(answers)
+        self.requests: list[Request] = []
+
+    def _next(self, request: Request) -> Json:
+        self.requests.append(request)
+        if not self.answers:
+            raise OracleError(
+                f"the script has no answer for call {len(self.requests)}, {request.leaf_id}"
+            )
+        if isinstance(answer := self.answers.popleft(), Exception):
+            raise answer
+        return answer
+
+    async def aask(self, request: Request, watcher: Watcher) -> Json:
+        return self.ask(
+            request, watcher
+        )  # without a thread, so that branches keep the script's order
