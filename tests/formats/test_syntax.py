@@ -92,6 +92,7 @@ def test_a_repeated_key_cannot_remove_a_gate(problems, text):
         ('    say: "\\d"', "backslash twice"),
         ('    say: "Hi" she said', "whole text in quotes"),
         ('    say: "Hi', "close the quote"),
+        ("    say:\u00a0Hi", "ordinary space"),
         ("\tsay: Hi", "not tabs"),
         ("    say: \x07", "remove it"),
         ("    x-rule: {>=: [1, 2]}", "operator in quotes"),
@@ -102,7 +103,7 @@ def test_a_repeated_key_cannot_remove_a_gate(problems, text):
     ],
 )
 def test_broken_yaml(problems, line, cure):
-    [problem] = problems("bot.yaml", f"{YAML_START}{line}\n")
+    [problem] = problems("bot.yaml", f"{YAML_START}{line}\n    purpose: Greet\n")
     assert problem.line == 5 + line.count("\n")
     assert cure in problem.hint
 

@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from fsm_llm.dialog import find_problems
-from fsm_llm.formats.document import Document
+from fsm_llm.formats.document import Document, unreadable
 from fsm_llm.formats.draft import Draft
 from fsm_llm.formats.json_reader import read_json
 from fsm_llm.formats.plain import plain_copy
@@ -22,6 +22,7 @@ from fsm_llm.types import DefinitionError, DefinitionNotFoundError, Problem, Rec
 Source = str | os.PathLike[str] | Mapping[str, Any] | FSMDefinition
 
 _log = logging.getLogger("fsm_llm")
+_ESSENTIALS = "it needs 'name', 'initial_state' and 'states'"
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,8 @@ def _report(source: Source, name: str) -> Report:
 
 def _read(path: str) -> Document:
     text = read_text(path)
+    if not text.strip():
+        raise unreadable("the file is empty", _ESSENTIALS, (1, 1))
     suffix = os.path.splitext(path)[1].lower()
     starts_as_json = re.match(r"\s*([{\[]|//|/\*|```json)", text)
     if suffix == ".json" or (starts_as_json and suffix not in (".yaml", ".yml")):
@@ -122,8 +125,7 @@ def _check(given: object) -> tuple[FSMDefinition | None, list[Problem]]:
     data, problems = plain_copy(given)
     if not isinstance(data, dict):
         found = describe(data) if data is not None or given is None else type(given).__name__
-        hint = "it needs 'name', 'initial_state' and 'states'"
-        return None, [Problem((), f"a definition is an object, not {found}", hint)]
+        return None, [Problem((), f"a definition is an object, not {found}", _ESSENTIALS)]
     draft = Draft(data, problems)
     if definition := draft.build():
         draft.add(find_problems(definition))

@@ -42,12 +42,7 @@ def read_text(name: str) -> str:
     """The file's text, without a byte order mark and with Unix line ends."""
     text = _decode(_read_bytes(name))
     # Old Windows tools end a file with Ctrl-Z.
-    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
-    if not text.strip():
-        raise unreadable(
-            "the file is empty", "a definition needs 'name', 'initial_state' and 'states'", (1, 1)
-        )
-    return text
+    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _read_bytes(name: str) -> bytes:
@@ -82,7 +77,7 @@ def _decode(data: bytes) -> str:
     encoding = encoding_of(data)
     text = data.decode(encoding, errors="replace")
     if "\0" in text or data.startswith((b"%PDF", b"{\\rtf")):
-        raise unreadable("the file is not plain text", "a definition is a JSON or YAML file")
+        raise unreadable("the file is not plain text", "save it as text, in UTF-8")
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:

@@ -40,10 +40,11 @@ _NOT_FINITE = re.compile(r"[-+]?\.(inf|Inf|INF|nan|NaN|NAN)")
 
 _QUOTE_OPERATOR = 'put an operator in quotes, as in ">=": [{var: age}, 18]'
 _KEY = r"\s*(- +)*[\w$-]+: +"
+# A space from a web page, where YAML needs its own: in the indentation, or after a dash or a key.
+_ODD_SPACE = re.compile(r"^ *(- ?)?([\w$-]+:)?(?=[\u00a0\u2000-\u200b\u3000])", re.MULTILINE)
 # What the offending line looks like, and the cure.
 _CURES = {
     r" *\t": "indent with spaces, not tabs",
-    r" *[\u00a0\u2000-\u200b\u3000]": "indent with ordinary spaces",
     r"```": "remove the Markdown fence",
     r"<<<<<<<|=======|>>>>>>>": "resolve the merge conflict",
     r"(.*[{,\s])?(>=?|!|!!|!==?|\*|%) ?:(\s|$)": _QUOTE_OPERATOR,
@@ -210,6 +211,8 @@ def _broken(text: str, error: yaml.YAMLError) -> DefinitionError:
         return unreadable(TOO_DEEP, position=stop)
     message = f"not valid YAML: {error.problem}"
     lines = text.split("\n")
+    if found := _ODD_SPACE.search(text):
+        return unreadable(message, "type an ordinary space here", position_of(text, found.end()))
     # The parser may notice a mistake only lines after the thing that holds it began.
     for mark in filter(None, (error.problem_mark, error.context_mark)):
         line = lines[min(mark.line, len(lines) - 1)][:1000]
