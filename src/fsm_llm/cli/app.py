@@ -1,0 +1,90 @@
+"""The entry points, and the net under them that keeps tracebacks from the user."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from fsm_llm.cli.mode import with_command
+from fsm_llm.cli.run import run
+from fsm_llm.cli.screen import Screen, survive_any_encoding
+from fsm_llm.cli.validate import validate
+from fsm_llm.cli.visualize import visualize
+from fsm_llm.types import ConfigurationError, FSMError
+
+
+def main(args: Sequence[str] | None = None) -> None:
+    """`fsm-llm`"""
+    app = _app(run, validate, visualize)
+    app.callback()(_root)
+    _launch(app, "fsm-llm", args, with_command)
+
+
+def validate_main(args: Sequence[str] | None = None) -> None:
+    """`fsm-llm-validate`"""
+    _launch(_app(validate), "fsm-llm-validate", args)
+
+
+def visualize_main(args: Sequence[str] | None = None) -> None:
+    """`fsm-llm-visualize`"""
+    _launch(_app(visualize), "fsm-llm-visualize", args)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        Screen().say(f"fsm-llm {version('fsm-llm')}")
+        raise typer.Exit
+
+
+def _root(
+    _: Annotated[
+        bool,
+        typer.Option(
+            "--version", "-v", help="Show the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    """Run, check and draw bots that are written as state machines.
+
+    Try the bundled one: fsm-llm run flights
+
+    Each command can also be spelt: fsm-llm --mode COMMAND --fsm FILE
+    """
+
+
+def _app(*commands: Callable[..., None]) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for command in commands:
+        app.command()(command)
+    return app
+
+
+def _launch(
+    app: typer.Typer,
+    name: str,
+    args: Sequence[str] | None,
+    rewrite: Callable[[list[str]], list[str]] = list,
+) -> None:
+    survive_any_encoding()
+    screen = Screen()
+    try:
+        with screen.showing_logs():
+            app(rewrite(list(sys.argv[1:] if args is None else args)), prog_name=name)
+    except Exception as error:
+        if os.environ.get("FSM_LLM_TRACEBACK"):
+            raise
+        screen.error(error)
+        if not isinstance(error, FSMError | OSError):
+            screen.note("This is a bug in fsm-llm. Set FSM_LLM_TRACEBACK=1 to see where.")
+        sys.exit(2 if isinstance(error, ConfigurationError) else 1)

@@ -1,0 +1,55 @@
+"""What a command is pointed at: a file, or a bundled bot by its name."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import typer
+
+TARGET_HELP = "A JSON or YAML file, or the name of a bundled bot."
+TargetArgument = Annotated[
+    str | None, typer.Argument(metavar="TARGET", help=TARGET_HELP, show_default=False)
+]
+FsmOption = Annotated[
+    str | None, typer.Option("--fsm", "-f", metavar="TARGET", help="TARGET, as an option.")
+]
+
+
+@dataclass(frozen=True)
+class Target:
+    path: str
+    tools: list[Any] = field(default_factory=list)
+
+
+def default_target() -> str | None:
+    from fsm_llm.host import load_dotenv
+
+    load_dotenv()
+    return os.environ.get("FSM_PATH")
+
+
+def find_targets(*given: str | None) -> list[Target]:
+    names = [name for name in given if name is not None] or [default_target() or ""]
+    if not all(names):
+        from fsm_llm.apps import BUNDLED
+
+        message = f"name a JSON or YAML file, or a bundled bot: {', '.join(BUNDLED)}"
+        raise typer.BadParameter(message, param_hint="TARGET")
+    return [_find(name) for name in names]
+
+
+def find_target(argument: str | None, option: str | None) -> Target:
+    if argument and option:
+        raise typer.BadParameter("give TARGET or --fsm, not both", param_hint="--fsm")
+    return find_targets(argument, option)[0]
+
+
+def _find(name: str) -> Target:
+    if not os.path.isfile(name):
+        from fsm_llm.apps import BUNDLED
+
+        if bot := BUNDLED.get(name):
+            return Target(str(bot.path), list(bot.tools))
+    return Target(name)

@@ -1,0 +1,79 @@
+"""`--tools FILE.py`: a bot's tools, from a Python file."""
+
+from __future__ import annotations
+
+import importlib.util
+import inspect
+import sys
+import traceback
+from collections.abc import Callable, Collection, Mapping
+from importlib.machinery import SourceFileLoader
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from fsm_llm.tools import Tool, by_name
+from fsm_llm.types import ConfigurationError, ToolError
+
+Tools = dict[str, Callable[..., Any]]
+
+
+def load_tools(path: Path, wanted: Collection[str]) -> Tools:
+    """The file's `TOOLS`, or else its public functions and its `@tool` objects.
+
+    A function that the file only imports counts if its name is `wanted`.
+    """
+    module = _import(path)
+    if hasattr(module, "TOOLS"):
+        return _listed(module.TOOLS, path)
+    functions = {
+        name: value
+        for name, value in vars(module).items()
+        if callable(value)
+        and not name.startswith("_")
+        and not isinstance(value, Tool)
+        and (name in wanted or (inspect.isfunction(value) and value.__module__ == module.__name__))
+    }
+    return functions | by_name(tool for tool in vars(module).values() if isinstance(tool, Tool))
+
+
+def _listed(tools: Any, path: Path) -> Tools:
+    if not isinstance(tools, Mapping | list | tuple):
+        raise ToolError(f"{path}: TOOLS must be a list of functions, or a dict of them by name")
+    try:
+        return by_name(tools)
+    except ConfigurationError as error:
+        raise ToolError(f"{path}: TOOLS: {error}") from error
+
+
+def _import(path: Path) -> ModuleType:
+    file = path.expanduser().resolve()
+    if not file.is_file():
+        raise ToolError(f"{path}: no such file; --tools takes a Python file")
+    # Under its own name where that is free, so that a sibling which imports it shares its state.
+    name = f"_fsm_llm_{file.stem}" if file.stem in sys.modules else file.stem
+    loader = SourceFileLoader(name, str(file))
+    spec = importlib.util.spec_from_file_location(name, file, loader=loader)
+    assert spec is not None
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    sys.path.insert(0, str(file.parent))
+    try:
+        loader.exec_module(module)
+    except (Exception, SystemExit) as error:
+        del sys.modules[name]
+        raise ToolError(_failure(error, file)) from error
+    return module
+
+
+def _failure(error: BaseException, file: Path) -> str:
+    """The error, at the innermost line of the author's own that led to it."""
+    if isinstance(error, SyntaxError) and error.filename and Path(error.filename).is_file():
+        place, message = f"{error.filename}, line {error.lineno}", error.msg
+    else:
+        places = [
+            f"{frame.filename}, line {frame.lineno}"
+            for frame in traceback.extract_tb(error.__traceback__)
+            if Path(frame.filename).parent == file.parent
+        ]
+        place, message = places[-1] if places else str(file), str(error)
+    return f"the tools cannot be loaded: {place}: {type(error).__name__}: {message}"
