@@ -167,7 +167,7 @@ class _ChatHandler(QuietHandler):
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.path != "/v1/chat/completions":
+        if not re.match(r"/v1/(.+/)?chat/completions($|\?)", self.path):
             self.send(404, b'{"error": {"message": "no such path"}}')
             return
         answer = self.server.answer(body, {k.lower(): v for k, v in self.headers.items()})

@@ -36,7 +36,7 @@ Step = float | tuple[Record, Answer]
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 30.0
 _THIS_SCHEMA = re.compile(r"invalid (json )?schema|too (many|complex|deep)", re.IGNORECASE)
-_FILTERED = re.compile(r"content[_ ]?(filter|policy|management policy)", re.IGNORECASE)
+_FILTERED = re.compile(r"content[_ ]?(filter|policy|management)|was filtered", re.IGNORECASE)
 _HINTS = {401: "check the API key", 404: "check the model's name and the endpoint's address"}
 
 

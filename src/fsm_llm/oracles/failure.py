@@ -63,10 +63,10 @@ def redact(text: str, key: str | None, prompt: Iterable[str]) -> str:
     for secret in (key or "", *(value for value in keys if len(value) >= 8)):
         if len(secret) >= 3:
             text = text.replace(secret, "***")
-    text = " ".join(_KEY_LIKE.sub("***", text).split())[:_LONGEST_MESSAGE]
+    text = _flat(_KEY_LIKE.sub("***", text))[:_LONGEST_MESSAGE]
     hidden: set[int] = set()
     for content in prompt:
-        said = " ".join(content.split())
+        said = _flat(content)
         if 3 <= len(said) < _ECHO:
             for echo in re.finditer(rf"(?<!\w){re.escape(said)}(?!\w)", text):
                 hidden.update(range(*echo.span()))
@@ -75,6 +75,11 @@ def redact(text: str, key: str | None, prompt: Iterable[str]) -> str:
                 hidden.update(range(at, at + _ECHO))
     masked = "".join("\0" if at in hidden else char for at, char in enumerate(text))
     return re.sub("\0+", "[prompt]", masked)
+
+
+def _flat(text: str) -> str:
+    """One line without escapes, so that an echo matches however it was quoted."""
+    return " ".join(re.sub(r"\\+[nrt]", " ", text).replace("\\", "").split())
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

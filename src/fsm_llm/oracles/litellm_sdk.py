@@ -7,6 +7,7 @@ import logging
 import os
 import re
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
@@ -38,7 +39,7 @@ class LiteLLMTransport:
         self._base = base
         self._settings = settings
         self._checked = False
-        self._lacks_key = False
+        self._keyless = False
 
     def dollars(self, tokens_in: int, tokens_out: int) -> float | None:
         return prices.dollars(self.provider, self._name, tokens_in, tokens_out)
@@ -49,16 +50,16 @@ class LiteLLMTransport:
         if not self._checked:
             self._check(litellm)
         body = deepcopy(body)  # LiteLLM edits messages and schemas in place
-        with self._failures(litellm):
+        with self._failures():
             # What LiteLLM itself turns down is never sent, and must not count as a request.
             litellm.get_optional_params(self._name, custom_llm_provider=self.provider, **body)
         listener.sending()
-        with self._failures(litellm):
+        with self._failures():
             response = litellm.completion(**self._arguments() | body)
         if not body.get("stream"):
             listener.hear(response.model_dump(warnings=False))
             return
-        for chunk in self._chunks(litellm, response):
+        for chunk in self._chunks(response):
             listener.hear(chunk)
 
     async def asend(self, body: Record, listener: Listener) -> None:
@@ -69,8 +70,8 @@ class LiteLLMTransport:
         finally:
             relay.abandoned = True
 
-    def _chunks(self, litellm: Any, stream: Any) -> Iterator[Record]:
-        with self._failures(litellm):
+    def _chunks(self, stream: Any) -> Iterator[Record]:
+        with self._failures():
             for chunk in stream:
                 part = chunk.model_dump(warnings=False)
                 # LiteLLM makes up a finish reason for a stream that ends without one.
@@ -83,7 +84,7 @@ class LiteLLMTransport:
         return {
             "model": self._model,
             "api_base": self._base,
-            "api_key": "none" if self._lacks_key else self.key,
+            "api_key": "none" if self._keyless else self.key,
             "timeout": self._settings.timeout,
             "max_retries": 0,
             **self._settings.extra,
@@ -100,26 +101,48 @@ class LiteLLMTransport:
                 "'anthropic/claude-haiku-4-5', 'openai/NAME' for an OpenAI-compatible "
                 "endpoint, or 'local'"
             ) from None
-        missing = litellm.validate_environment(self._model)["missing_keys"]
-        # Clouds also take credentials from files and roles; only a plain key is surely missing.
         wanted = f"{self.provider.upper()}_API_KEY"
-        self._lacks_key = wanted in missing and not (self.key or key)
-        own_endpoint = self._base or os.environ.get(f"{self.provider.upper()}_API_BASE")
-        if self._lacks_key and not own_endpoint:
-            raise ConfigurationError(f"{self._model} needs a key: set {wanted} or pass api_key")
+        # Clouds also take credentials from files and roles; only a plain key is surely missing.
+        if not (self.key or key or os.environ.get(wanted) or self.provider.startswith("azure")):
+            needed = wanted in litellm.validate_environment(self._model)["missing_keys"]
+            if self._base or os.environ.get(f"{self.provider.upper()}_API_BASE"):
+                # Given no key, LiteLLM would refuse, or send this endpoint OpenAI's.
+                self._keyless = needed or self.provider in litellm.openai_compatible_providers
+            elif needed:
+                raise ConfigurationError(f"{self._model} needs a key: set {wanted} or pass api_key")
         self._checked = True
 
     @contextmanager
-    def _failures(self, litellm: Any) -> Iterator[None]:
+    def _failures(self) -> Iterator[None]:
         try:
             yield
-        except litellm.Timeout:
-            raise Failure(f"timed out after {self._settings.timeout:g} s") from None
         except Exception as error:  # providers' own exceptions come through too
-            text = str(getattr(error, "message", error)).partition("\nTraceback")[0]
-            headers = getattr(error, "litellm_response_headers", None)
-            status = getattr(error, "status_code", None)
-            raise Failure(re.sub(r"litellm\.\w+: ", "", text), status, headers) from None
+            raise self._failure(error) from None
+
+    def _failure(self, error: Exception) -> Failure:
+        # LiteLLM makes up a status where no server gave one, so the causes tell the truth.
+        for cause in _causes(error):
+            kind = type(cause).__name__
+            if "Timeout" in kind:
+                return Failure(f"timed out after {self._settings.timeout:g} s")
+            if kind in ("ConnectError", "ReadError", "RemoteProtocolError"):
+                return Failure(f"the connection failed: {cause!r}")
+            if kind == "HTTPStatusError":
+                break
+            if kind == "JSONDecodeError":
+                return Failure("the response is not valid JSON")
+        text = str(getattr(error, "message", error)).partition("\nTraceback")[0]
+        headers = getattr(error, "litellm_response_headers", None)
+        status = getattr(error, "status_code", None)
+        return Failure(re.sub(r"litellm\.\w+: ", "", text), status, headers)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__
 
 
 class _Relay:
@@ -152,6 +175,7 @@ def _litellm() -> Any:
     for table in _TABLES:
         os.environ.setdefault(f"LITELLM_LOCAL_{table}", "True")
     os.environ.setdefault("LITELLM_MODE", "PRODUCTION")  # else it loads a .env of its own choice
+    warnings.filterwarnings("ignore", message=".*is using the `ReadOnly` qualifier")
     import litellm
 
     litellm.suppress_debug_info = True
