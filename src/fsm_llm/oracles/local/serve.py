@@ -13,6 +13,8 @@ def main() -> None:
     sys.path[:] = settings["path"]
     answer = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # whatever llama.cpp prints belongs in the log
+    # Threads that spin while they wait make a busy machine many times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
     import xllamacpp  # type: ignore[import-untyped]
 
