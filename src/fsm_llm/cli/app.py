@@ -77,10 +77,11 @@ def _launch(
     rewrite: Callable[[list[str]], list[str]] = list,
 ) -> None:
     survive_any_encoding()
+    # One for the command and the log, so that neither writes over the other.
     screen = Screen()
     try:
         with screen.showing_logs():
-            app(rewrite(list(sys.argv[1:] if args is None else args)), prog_name=name)
+            app(rewrite(list(sys.argv[1:] if args is None else args)), prog_name=name, obj=screen)
     except Exception as error:
         if os.environ.get("FSM_LLM_TRACEBACK"):
             raise

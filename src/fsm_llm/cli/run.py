@@ -17,6 +17,7 @@ from fsm_llm.types import DefinitionError, Record, ToolNotFoundError
 
 
 def run(
+    invocation: typer.Context,
     target: TargetArgument = None,
     fsm: FsmOption = None,
     model: Annotated[
@@ -71,7 +72,7 @@ def run(
     from fsm_llm.program import Program
     from fsm_llm.tools import by_name
 
-    screen = Screen()
+    screen: Screen = invocation.obj
     load_dotenv()
     if verbose:
         logging.getLogger("fsm_llm").setLevel(logging.INFO)

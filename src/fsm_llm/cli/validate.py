@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 
 def validate(
+    invocation: typer.Context,
     targets: Annotated[
         list[str] | None, typer.Argument(metavar="TARGET...", help=TARGET_HELP, show_default=False)
     ] = None,
@@ -25,7 +26,7 @@ def validate(
     """Report every mistake in a file, with its place and cure."""
     from fsm_llm.formats import inspect_definition
 
-    screen = Screen()
+    screen: Screen = invocation.obj
     all_valid = True
     for target in find_targets(*targets or (), fsm):
         report = inspect_definition(target.path)

@@ -39,6 +39,7 @@ _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 
 def visualize(
+    invocation: typer.Context,
     target: TargetArgument = None,
     fsm: FsmOption = None,
     style: Annotated[
@@ -55,7 +56,7 @@ def visualize(
     """Draw a bot's states and transitions as text, Mermaid or DOT."""
     from fsm_llm.formats import load_definition
 
-    screen = Screen()
+    screen: Screen = invocation.obj
     path = find_target(target, fsm).path
     definition = load_definition(path)
     form = form or _BY_SUFFIX.get(output.suffix.lower() if output else "", Format.TEXT)

@@ -152,7 +152,7 @@ def _guard(state: State, move: Transition) -> str:
         if condition.description and condition.logic is None and not condition.requires_context_keys
     ]
     if len(rules) == 1 and not keys and not wordings:
-        return f"if {infix(rules[0])}"
+        return "always" if rules[0] is True else f"if {infix(rules[0])}"
     present = [f"has {', '.join(dict.fromkeys(keys))}"] if keys else []
     if parts := [*present, *map(conjunct, rules), *wordings]:
         return "if " + " and ".join(parts)
