@@ -224,6 +224,11 @@ class Program:
         self._machine().load(conversation_id)
         return self.store.transcript(conversation_id)
 
+    def warm(self) -> None:
+        """Download and load an embedded model now, not in the middle of the first turn."""
+        if self.leaves:
+            self._models.warm()
+
     def check_tools(self) -> None:
         """Raise if the machine lacks a tool. Running does this too, before the first call."""
         if self.definition and not self._tools_checked:

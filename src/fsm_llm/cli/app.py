@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from importlib.metadata import version
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,7 +16,10 @@ from fsm_llm.cli.run import run
 from fsm_llm.cli.screen import Screen, survive_any_encoding
 from fsm_llm.cli.validate import validate
 from fsm_llm.cli.visualize import visualize
-from fsm_llm.types import ConfigurationError, FSMError
+from fsm_llm.types import ConfigurationError, FSMError, Record
+
+if TYPE_CHECKING:
+    from fsm_llm.program import Program
 
 
 def main(args: Sequence[str] | None = None) -> None:
@@ -76,12 +80,31 @@ def _launch(
     args: Sequence[str] | None,
     rewrite: Callable[[list[str]], list[str]] = list,
 ) -> None:
+    with _terminal() as screen:
+        app(rewrite(list(sys.argv[1:] if args is None else args)), prog_name=name, obj=screen)
+
+
+def chat(bot: Program, initial_context: Record | None = None) -> int:
+    """Talk to a bot in the terminal, as `fsm-llm run` does, and return the exit code."""
+    from fsm_llm.cli.conversation import converse
+    from fsm_llm.cli.transcript import Transcript
+
+    with _terminal() as screen:
+        bot.check_tools()
+        bot.warm()
+        return converse(bot, initial_context, Transcript(screen))
+
+
+@contextmanager
+def _terminal() -> Iterator[Screen]:
     survive_any_encoding()
     # One for the command and the log, so that neither writes over the other.
     screen = Screen()
     try:
         with screen.showing_logs():
-            app(rewrite(list(sys.argv[1:] if args is None else args)), prog_name=name, obj=screen)
+            yield screen
+    except KeyboardInterrupt:
+        sys.exit(130)
     except Exception as error:
         if os.environ.get("FSM_LLM_TRACEBACK"):
             raise

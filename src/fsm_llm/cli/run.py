@@ -68,7 +68,7 @@ def run(
     from fsm_llm.cli.transcript import JsonTranscript, Transcript
     from fsm_llm.formats import inspect_definition
     from fsm_llm.host import load_dotenv
-    from fsm_llm.oracles import choose_model, warm
+    from fsm_llm.oracles import choose_model
     from fsm_llm.program import Program
     from fsm_llm.tools import by_name
 
@@ -105,7 +105,7 @@ def run(
             raise ToolNotFoundError(f"{error}; {cure}") from error
         if bot.leaves:
             screen.note(f"Model: {model} ({reason or '--model names it'})")
-            warm(model)
+        bot.warm()
         raise typer.Exit(converse(bot, known, (JsonTranscript if as_json else Transcript)(screen)))
 
 

@@ -9,6 +9,7 @@ it is locked.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from itertools import filterfalse
 
 from fsm_llm.machine.graph import RUNTIME_KEYS
 from fsm_llm.runtime.logic import EVERYTHING
@@ -22,18 +23,20 @@ def remember(config: Record) -> Callable[[Record], Record]:
 
     def fold(run: Record) -> Record:
         read, marks = run["read"], run["marks"]
-        for kind, what in run["trail"][run["folded"] :]:
+        if not (news := run["trail"][run["folded"] :]):
+            return run
+        for kind, what in news:
             if kind == "read" and what:
                 keys = [*what, *run["context"]] if EVERYTHING in what else what
                 read = [*read, *(k for k in dict.fromkeys(keys) if k in fields and k not in read)]
-            elif kind == "cleared" and what:
+            elif kind == "cleared" and read:
                 read = [key for key in read if key not in what]
             elif kind == "acted":
                 marks = []
             elif kind == "entered" and asks.get(state := what[0]):
-                hosts = {key: value for key, value in what[1].items() if key not in not_hosts}
-                mark = {"state": state, "asks": asks[state], "hosts": hosts}
-                marks = [*(each for each in marks if each["state"] != state), mark]
+                hosts = {key: what[1][key] for key in filterfalse(not_hosts.__contains__, what[1])}
+                marks = [each for each in marks if each["state"] != state]
+                marks.append({"state": state, "asks": asks[state], "hosts": hosts})
         return {**run, "read": read, "marks": marks, "folded": len(run["trail"])}
 
     return fold

@@ -27,7 +27,7 @@ PRIMITIVES: Primitives = {
     "dialog.listen": turn.listen,
     "dialog.last_line": lambda _: reply.last_line,
     "dialog.message": lambda _: lambda run: [{"role": "user", "content": run["message"]}],
-    "dialog.absorb": understand.absorb,
+    "dialog.absorb": understand.Absorb,
     "dialog.settled": lambda _: turn.settled,
     "dialog.vetted": lambda _: turn.vetted,
     "dialog.may_pass": turn.may_pass,

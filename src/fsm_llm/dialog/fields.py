@@ -54,6 +54,16 @@ class Fields:
         for state in definition.states.values():
             self._add_extractions(state)
         self.asks = self._declared_asks() if self.declared else self._implied_asks()
+        # An implied key may be a verdict or a flag that steers, and those wait for their own state.
+        self._facts = (
+            set(self.by_name)
+            if self.declared
+            else {
+                key
+                for _, state in self._waiting()
+                for key in listed_keys(state) + gate_keys(state) * (len(state.transitions) == 1)
+            }
+        )
 
     def _add(
         self, name: str, schema: Record, *, quoted: bool = False, confirms: Sequence[str] = ()
@@ -109,7 +119,7 @@ class Fields:
 
     def later(self, state: str) -> Iterator[str]:
         """The fields that later states ask for, nearest first."""
-        return self._along(state, self.forward)
+        return (key for key in self._along(state, self.forward) if key in self._facts)
 
     def earlier(self, state: str) -> Iterator[str]:
         return self._along(state, self.backward)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 from fsm_llm.runtime.template import as_text
 from fsm_llm.types import Json
@@ -56,14 +57,14 @@ def grounded(value: Json, texts: Iterable[str]) -> bool:
         items = value.values() if isinstance(value, dict) else value
         return all(grounded(item, texts) for item in items if isinstance(item, str | list | dict))
     wanted = as_text(value)
-    return any(_holds(text, wanted) for text in texts)
+    return any(map(partial(_holds, wanted), texts))
 
 
-def _holds(text: str, value: str) -> bool:
+def _holds(value: str, text: str) -> bool:
+    if f" {value} " in f" {text} ":
+        return True  # the usual case, without the cost of `spans`
     if "@" in value or not squash(value):
         # In an address every dot counts, and so does its end.
         exact = rf"(?<![\w.+-]){re.escape(value)}(?![\w-]|\.\w)"
         return re.search(exact, text, re.IGNORECASE | re.ASCII) is not None
-    if f" {value} " in f" {text} ":
-        return True  # the usual case, without the cost of `spans`
     return next(spans(value, text), None) is not None

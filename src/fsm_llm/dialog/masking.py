@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
+from itertools import filterfalse
 
 from fsm_llm.dialog.grounding import spans
 from fsm_llm.machine.definition import is_internal
@@ -31,11 +32,11 @@ _ABOUT = re.compile(
     """,
     re.VERBOSE,
 )
+_NESTED = frozenset({dict, list})
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\s.-]+")
 _DIGITS = re.compile(r"\d(?:[ .-]?\d){2,}")
 
 
-@lru_cache(maxsize=4096)
 def looks_secret(name: str) -> bool:
     words = _WORD_BREAK.sub("_", name[:200]).lower()
     if not _CREDENTIAL.search(words):
@@ -47,19 +48,20 @@ class Veil:
     """Knows which keys are sensitive: those declared so, else those that look it."""
 
     def __init__(self, declared: Mapping[str, bool]) -> None:
-        self._declared = declared
+        def covers(key: str) -> bool:
+            return declared[key] if key in declared else looks_secret(key)
 
-    def covers(self, key: str) -> bool:
-        declared = self._declared.get(key)
-        return looks_secret(key) if declared is None else declared
+        self.covers = lru_cache(maxsize=4096)(covers)
 
     def secrets(self, context: Record) -> list[str]:
         """Every sensitive value, at any depth, as text."""
         found: list[str] = []
+        if not any(map(self.covers, context)) and _NESTED.isdisjoint(map(type, context.values())):
+            return found
         for key, value in context.items():
             if self.covers(key):
                 found += texts_in(value)
-            elif isinstance(value, dict | list):
+            elif type(value) in _NESTED:
                 for item in value if isinstance(value, list) else [value]:
                     found += self.secrets(item if isinstance(item, dict) else {"": item})
         return found
@@ -73,9 +75,8 @@ class Veil:
         if not isinstance(value, dict):
             return value
         return {
-            key: HIDDEN if self.covers(key) else self.shown(item, secrets)
-            for key, item in value.items()
-            if not is_internal(key)
+            key: HIDDEN if self.covers(key) else self.shown(value[key], secrets)
+            for key in filterfalse(is_internal, value)
         }
 
 

@@ -21,18 +21,18 @@ UNDERSTAND = (
 # more, the model answers {} too readily.
 _SAMPLE_FORM = (
     "Form:\n- flower: Kind of flower\n- stems (number): How many\n- recipient: Who gets them\n"
-    "- day: Delivery day\n- agreed (true/false): Whether the user agrees to the order\n"
+    "- delivery: When\n- approved (true/false): Whether the user agrees to the order\n"
 )
 _SAMPLES = (
     (
         "How can I help?",
-        "Twelve tulips for Aunt Mo please",
+        "Can I get twelve tulips for Aunt Mo?",
         '{"stems":12,"flower":"tulips","recipient":"Aunt Mo"}',
     ),
-    ("Which day?", "next Monday", '{"day":"next Monday"}'),
-    ("Anything else?", "hmm, what do you have?", "{}"),
-    ("12 tulips on Monday, OK?", "no wait, make it 20", '{"stems":20}'),
-    ("20 tulips on Monday, OK?", "yep, go ahead", '{"agreed":true}'),
+    ("What else?", "hmm, are you open late?", "{}"),
+    ("12 tulips for Monday, OK?", "no wait, next Sunday", '{"delivery":"next Sunday"}'),
+    ("12 tulips for Sunday, OK?", "nah, leave it", '{"approved":false}'),
+    ("Only 6 then?", "yep", '{"approved":true}'),
 )
 EXAMPLES: list[tuple[Literal["user", "assistant"], str]] = []
 for _number, (_asked, _said, _answer) in enumerate(_SAMPLES):

@@ -37,6 +37,8 @@ def notes(config: Record) -> Callable[[Record], str]:
     def lines(run: Record) -> str:
         missing = [label for key, label in labels.items() if key not in run["context"]]
         text = f"Still missing: {', '.join(missing)}\n" if missing else ""
+        if not run["history"] and not run["said"]:
+            text += "The chat is just starting, so greet the user first.\n"
         if run["notices"]:
             text += f"Not accepted, so say this first: {' '.join(run['notices'])}\n"
         return text
@@ -46,13 +48,14 @@ def notes(config: Record) -> Callable[[Record], str]:
 
 def history(run: Record) -> list[Record]:
     said = [{"role": "user", "content": run["said"]}] if run["said"] else []
-    return [*map(dict, run["history"]), *said]
+    return [*map(dict.copy, run["history"]), *said]
 
 
 def last_line(run: Record) -> str:
-    return next(
-        (m["content"] for m in reversed(run["history"]) if m["role"] == "assistant"), "Hello."
-    )
+    for message in reversed(run["history"]):
+        if message["role"] == "assistant":
+            return str(message["content"])
+    return "Hello."
 
 
 def say(config: Record) -> Callable[[Record], str]:

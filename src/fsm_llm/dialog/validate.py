@@ -99,26 +99,29 @@ def _asks(fields: Fields, state: State, at: Place) -> Iterator[Problem]:
                 )
 
 
-def _unset(key: str, known: set[str], at: Place) -> Iterator[Problem]:
-    if key not in known and key not in RUNTIME_KEYS and key != EVERYTHING:
-        close = nearest(key, known, 0.75)
-        cure = (
-            f"did you mean {close!r}?" if close else "a handler or the initial context must set it"
-        )
-        yield Problem(at, f"nothing in this file sets {key!r}", cure, "warning")
+def _unset(fields: Fields, key: str, known: set[str], at: Place) -> Iterator[Problem]:
+    if key in known or key in RUNTIME_KEYS or key == EVERYTHING:
+        return
+    message, close = f"nothing in this file sets {key!r}", nearest(key, known, 0.8)
+    if close and fields.declared and not is_internal(key):
+        # Under a `!`, a misspelt key would hold a gate open.
+        yield Problem(at, message, f"did you mean {close!r}? If not, declare it in `fields`")
+    else:
+        cure = f"did you mean {close!r}?" if close else "a handler or the initial context must"
+        yield Problem(at, message, cure + " set it" * (not close), "warning")
 
 
 def _unset_keys(fields: Fields, known: set[str]) -> Iterator[Problem]:
     definition = fields.definition
     for at, logic, _ in rules(definition):
         for key in keys_read(logic):
-            yield from _unset(key, known, at)
+            yield from _unset(fields, key, known, at)
     for name, state in definition.states.items():
         for i, transition in enumerate(state.transitions):
             for j, condition in enumerate(transition.conditions):
                 at = ("states", name, "transitions", i, "conditions", j, "requires_context_keys")
                 for k, path in enumerate(condition.requires_context_keys):
-                    yield from _unset(path.split(".")[0], known, (*at, k))
+                    yield from _unset(fields, path.split(".")[0], known, (*at, k))
 
 
 def _say(fields: Fields, state: State, at: Place, known: set[str]) -> Iterator[Problem]:
@@ -139,7 +142,7 @@ def _say(fields: Fields, state: State, at: Place, known: set[str]) -> Iterator[P
             cure = suggest(name, known) if nearest(name, known) else "declare it in `fields`"
             yield Problem(at, f"the template names {{{name}}}, which is no field", cure)
         else:
-            yield from _unset(name, known, at)
+            yield from _unset(fields, name, known, at)
     if state.response_instructions:
         cure = "keep one of `say` and `response_instructions`"
         yield Problem(

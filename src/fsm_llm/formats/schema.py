@@ -29,14 +29,6 @@ class _FileSchema(GenerateJsonSchema):
         closed = {"additionalProperties": False, "patternProperties": {r"^(x-|\$)": {}}}
         return {**super().model_schema(schema), **closed}
 
-    def nullable_schema(self, schema: core_schema.NullableSchema) -> JsonSchemaValue:
-        result = super().nullable_schema(schema)
-        # Pydantic leaves a bound on a union under its own name, which validators would ignore.
-        for member in result.get("anyOf", ()):
-            if "gt" in member:
-                member["exclusiveMinimum"] = member.pop("gt")
-        return result
-
     def function_before_schema(
         self, schema: core_schema.BeforeValidatorFunctionSchema
     ) -> JsonSchemaValue:

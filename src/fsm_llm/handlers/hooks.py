@@ -19,6 +19,7 @@ from typing import Literal
 from fsm_llm.handlers.builder import BuiltHandler, FSMHandler, HandlerBuilder, HandlerTiming
 from fsm_llm.handlers.calls import name_of, runner
 from fsm_llm.runtime.check import check
+from fsm_llm.runtime.code import unchanged
 from fsm_llm.runtime.dsl import attempt, call, case_, chain, field, primitive
 from fsm_llm.runtime.executor import Primitives
 from fsm_llm.runtime.terms import INPUTS, Combinator, CombinatorOp, Named, Term, rewrite, walk
@@ -168,7 +169,7 @@ def _close(run: Record) -> Json:
 
 
 PRIMITIVES: Primitives = {
-    "hook": lambda timing: lambda run: run,
+    "hook": lambda timing: unchanged,
     "handlers.show": _show,
     "handlers.take": _take,
     "handlers.open": lambda _: _open,

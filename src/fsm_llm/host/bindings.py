@@ -10,6 +10,7 @@ from fsm_llm.handlers import FSMHandler
 from fsm_llm.handlers.builder import BuiltHandler
 from fsm_llm.machine import FSMDefinition
 from fsm_llm.runtime import Needs
+from fsm_llm.runtime.code import unchanged
 from fsm_llm.types import (
     ASTConstructionError,
     InputError,
@@ -80,13 +81,9 @@ def complete_inputs(needs: Needs, inputs: object, tools: Table) -> dict[str, Any
     ]
     if problems:
         raise ASTConstructionError(problems)
-    return {**{name: _unchanged for name in needs.optional if name not in tools}, **inputs}
+    return {**{name: unchanged for name in needs.optional if name not in tools}, **inputs}
 
 
 def _cure(name: str, spare: list[str], where: str) -> str:
     close = nearest(name, [each for each in spare if each != name])
     return f"pass it in {where}" + (f" (there is {close!r})" if close else "")
-
-
-def _unchanged(value: Any) -> Any:
-    return value

@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import astuple
+from itertools import filterfalse
 from typing import Any
 
 from fsm_llm import types
@@ -111,12 +112,12 @@ class Conversations:
 
 
 def _fields(run_id: str, snapshot: Record, reply: str) -> Record:
-    context = {k: copied(v) for k, v in snapshot["context"].items() if not is_internal(k)}
+    context = snapshot["context"]
     return {
         "value": reply,
         "conversation_id": run_id,
         "state": snapshot["state"],
-        "context": context,
+        "context": copied({key: context[key] for key in filterfalse(is_internal, context)}),
         "status": snapshot["status"],
         "wants_secret": snapshot["wants_secret"],
     }

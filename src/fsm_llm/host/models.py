@@ -10,7 +10,7 @@ from typing import Any
 
 from fsm_llm.formats.text import read_text
 from fsm_llm.host.threads import call_async
-from fsm_llm.oracles import choose_model, connect
+from fsm_llm.oracles import choose_model, connect, warm
 from fsm_llm.profiles import get_provider_profile
 from fsm_llm.runtime import Oracle, Request, Watcher
 from fsm_llm.types import ConfigurationError, FSMError, Json
@@ -68,6 +68,11 @@ class Models:
                 options = self._options.get(name) or self._options_for(name)
                 self._connected[name] = connect(name, **options)
             return self._connected[name]
+
+    def warm(self) -> None:
+        if not self._given:
+            self.oracle_for(None)
+            warm(self.name)
 
     def _options_for(self, model: str) -> dict[str, Any]:
         options: dict[str, Any] = {}

@@ -7,9 +7,19 @@ together with every other problem.
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    PositiveInt,
+    StrictBool,
+    model_validator,
+)
 
 from fsm_llm.types import Json, Record
 
@@ -33,6 +43,7 @@ def _number_is_text(value: Any) -> Any:
 Nullable = BeforeValidator(_null_is_empty)
 
 
+@lru_cache(maxsize=4096)
 def is_internal(key: str) -> bool:
     return key.lower().startswith(HOST_PREFIXES)
 
@@ -61,7 +72,7 @@ class FieldSpec(Part):
     maximum: int | float | None = None
     exclusiveMinimum: int | float | None = None
     exclusiveMaximum: int | float | None = None
-    multipleOf: Annotated[int | float, Field(gt=0)] | None = None
+    multipleOf: PositiveInt | PositiveFloat | None = None
     minLength: int | None = None
     maxLength: int | None = None
     items: Record | None = None

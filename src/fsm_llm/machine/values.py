@@ -40,7 +40,7 @@ _LIMITS = {
     "maxItems": "must have at most {} items",
     "const": "must be {}",
 }
-# Keywords that say nothing of which values are valid, or that `coerce` has seen to.
+# Keywords that say nothing of which values are valid, or that `coercer` has seen to.
 _SETTLED = {"type", "title", "description", "examples", "default"}
 
 
@@ -54,21 +54,26 @@ def types_of(schema: Record) -> list[str]:
     return [kind for kind in kinds if kind != "null"]
 
 
-def coerce(value: Json, schema: Record) -> Json:
-    """The value as the field's type, where it plainly is one: "$50" is 50, and "yes" is true."""
-    if isinstance(value, float) and not math.isfinite(value):
-        raise Unfit("must be a number")
-    if options := schema.get("enum"):
-        # Small differences of spelling do not make another choice.
-        spelt = as_text(value).strip().casefold()
-        value = next((o for o in options if as_text(o).casefold() == spelt), value)
+def coercer(schema: Record) -> Callable[[Json], Json]:
+    """A function that gives a value the field's type where it plainly has it: "$50" is 50."""
     kinds = types_of(schema)
-    if not kinds:
-        return value
-    for kind in sorted(kinds, key=lambda kind: not isinstance(value, _NATIVE[kind])):
-        if (converted := _CONVERTERS[kind](value, schema)) is not None:
-            return converted
-    raise Unfit("must be " + " or ".join(_TYPE_WORDS[kind] for kind in kinds))
+    # Small differences of spelling do not make another choice.
+    options = {as_text(option).casefold(): option for option in schema.get("enum", ())}
+    as_it_is = {_NATIVE[kind] for kind in kinds if kind in _NATIVE}
+
+    def coerce(value: Json) -> Json:
+        if isinstance(value, float) and not math.isfinite(value):
+            raise Unfit("must be a number")
+        if options and value not in schema["enum"]:
+            value = options.get(as_text(value).strip().casefold(), value)
+        if not kinds or type(value) in as_it_is:
+            return value
+        for kind in sorted(kinds, key=lambda kind: kind == "string"):  # anything can be text
+            if (converted := _CONVERTERS[kind](value, schema)) is not None:
+                return converted
+        raise Unfit("must be " + " or ".join(_TYPE_WORDS[kind] for kind in kinds))
+
+    return coerce
 
 
 def limits(schema: Record) -> Callable[[Json], None]:
@@ -131,7 +136,7 @@ def _parsed(value: Json) -> Json:
 def _array(value: Json, schema: Record) -> list[Json]:
     items = _parsed(value)
     items = items if isinstance(items, list) else [items]
-    return [coerce(item, schema.get("items") or {}) for item in items]
+    return list(map(coercer(schema.get("items") or {}), items))
 
 
 def _object(value: Json, schema: Record) -> Record | None:
@@ -139,14 +144,7 @@ def _object(value: Json, schema: Record) -> Record | None:
     return parsed if isinstance(parsed, dict) else None
 
 
-_NATIVE: dict[str, type | tuple[type, ...]] = {
-    "string": str,
-    "number": (int, float),
-    "integer": int,
-    "boolean": bool,
-    "array": list,
-    "object": dict,
-}
+_NATIVE = {"string": str, "number": int, "integer": int, "boolean": bool, "object": dict}
 _CONVERTERS: dict[str, Callable[[Json, Record], Json]] = {
     "string": _string,
     "number": _number,
@@ -158,11 +156,11 @@ _CONVERTERS: dict[str, Callable[[Json, Record], Json]] = {
 
 
 def fitter(schema: Record) -> Callable[[Json], Json]:
-    """`coerce`, then `limits`."""
-    check = limits(schema)
+    """`coercer`, then `limits`."""
+    coerce, check = coercer(schema), limits(schema)
 
     def fit(value: Json) -> Json:
-        check(value := coerce(value, schema))
+        check(value := coerce(value))
         return value
 
     return fit

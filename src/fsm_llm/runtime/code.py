@@ -1,0 +1,200 @@
+"""Compiled code, and the ways to put it together.
+
+A subterm without effects is a plain function of the frame. Any other gives a generator that yields
+its effects, and yields function calls too, so that `Execution` can run them on a stack of its own
+however deep they go.
+
+A frame is a list: the inputs, the way that led here, then one slot for each name in scope.
+Sibling scopes share slots, so a closure takes a copy of those that it can see.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any
+
+from fsm_llm.runtime.effects import Steps, onward
+from fsm_llm.runtime.terms import case_key
+from fsm_llm.runtime.values import Failure, copied
+from fsm_llm.types import ASTConstructionError, FSMError, Json, LambdaError
+
+Frame = list[Any]
+GIVEN, WAY = 0, 1
+_KEYS = frozenset({str, bool, type(None)})  # values that select a branch as they are
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    run: Callable[[Frame], Any]
+    pure: bool
+    slot: int | None = None  # if all that it does is read this slot
+    select: Callable[[Frame], Code] | None = None  # if all that it does is choose other code
+
+
+def unchanged(value: Json) -> Json:
+    """As a primitive, this compiles to nothing."""
+    return value
+
+
+def variable(slot: int) -> Code:
+    return Code(itemgetter(slot), True, slot)
+
+
+def constant(value: Json) -> Code:
+    if isinstance(value, dict | list):
+        return Code(lambda frame: copied(value), True)
+    return Code(lambda frame: value, True)
+
+
+def values(args: Sequence[Code], frame: Frame) -> Steps:
+    found = []
+    for arg in args:
+        found.append(arg.run(frame) if arg.pure else (yield from arg.run(frame)))
+    return found
+
+
+def strict(args: Sequence[Code], fn: Callable[..., Json]) -> Code:
+    """Evaluate the arguments from left to right, then apply a pure function to them."""
+    if fn is unchanged:
+        return args[0]
+    if not all(arg.pure for arg in args):
+
+        def steps(frame: Frame) -> Steps:
+            found = []  # as in `values`, less one generator for each effect to pass through
+            for arg in args:
+                found.append(arg.run(frame) if arg.pure else (yield from arg.run(frame)))
+            return fn(*found)
+
+        return Code(steps, False)
+    if len(args) == 1 and (slot := args[0].slot) is not None:
+        return Code(lambda frame: fn(frame[slot]), True)
+    match runs := [arg.run for arg in args]:
+        case [only]:
+            return Code(lambda frame: fn(only(frame)), True)
+        case [first, second]:
+            return Code(lambda frame: fn(first(frame), second(frame)), True)
+    return Code(lambda frame: fn(*[run(frame) for run in runs]), True)
+
+
+def effectful(args: Sequence[Code], step: str, fn: Callable[..., Steps]) -> Code:
+    """Evaluate the arguments, then run `fn(way, *values)`, which has effects."""
+    if all(arg.pure for arg in args):
+        runs = [arg.run for arg in args]
+        return Code(lambda f: fn(onward(f[WAY], step), *[run(f) for run in runs]), False)
+
+    def steps(frame: Frame) -> Steps:
+        found = yield from values(args, frame)
+        return (yield from fn(onward(frame[WAY], step), *found))
+
+    return Code(steps, False)
+
+
+def field(record: Code, name: str) -> Code:
+    def read(value: Json) -> Json:
+        try:
+            return value[name]
+        except (LookupError, TypeError):
+            has = ", ".join(map(str, value)) if isinstance(value, dict) else ""
+            what = f"a record of {has}" if has else f"a {type(value).__name__}"
+            raise LambdaError(f"there is no field {name!r} in {what[:200]}") from None
+
+    if (slot := record.slot) is None:
+        return strict([record], read)
+
+    def read_slot(frame: Frame) -> Json:
+        try:
+            return frame[slot][name]
+        except (LookupError, TypeError):
+            return read(frame[slot])
+
+    return Code(read_slot, True)
+
+
+def sequence(bindings: Sequence[tuple[int, Code]], result: Code) -> Code:
+    """Fill each slot in turn, then give the result."""
+    if not bindings:
+        return result
+    if result.slot == bindings[-1][0]:
+        return sequence(bindings[:-1], bindings[-1][1])
+    parts = [*bindings, (None, result)]
+
+    def plain(frame: Frame) -> Json:
+        for slot, code in bindings:
+            frame[slot] = code.run(frame)
+        return result.run(frame)
+
+    def steps(frame: Frame) -> Steps:
+        for slot, code in parts:
+            while code.select:  # here, so that a branch without effects costs no generator
+                code = code.select(frame)
+            value = code.run(frame) if code.pure else (yield from code.run(frame))
+            if slot is None:
+                return value
+            frame[slot] = value
+
+    # If only the result has effects, its generator will do for the whole.
+    if all(code.pure for _, code in bindings):
+        return Code(plain, result.pure)
+    return Code(steps, False)
+
+
+def choice(scrutinee: Code, branches: Mapping[str, Code], default: Code | None) -> Code:
+    """Run the branch that the scrutinee selects."""
+    ways = [*branches.values(), *([default] if default else [])]
+    if (
+        default
+        and scrutinee.pure
+        and default.slot is not None
+        and {way.slot for way in ways} == {default.slot}
+    ):
+        return default  # every way gives the same variable, as around a hook that no handler uses
+    table: dict[Json, Code] = dict(branches)
+    table |= {
+        value: branches[case_key(value)]
+        for value in (True, False, None)
+        if case_key(value) in branches
+    }
+    test = scrutinee.run
+
+    def branch(value: Json) -> Code:
+        if code := table.get(case_key(value), default):
+            return code
+        raise ASTConstructionError(
+            f"no branch for {case_key(value)[:60]!r} among {', '.join(branches)}; "
+            "add one, or a default"
+        )
+
+    def select(frame: Frame) -> Code:
+        value = test(frame)
+        return (type(value) in _KEYS and table.get(value, default)) or branch(value)
+
+    def steps(frame: Frame) -> Steps:
+        code = select(frame) if scrutinee.pure else branch((yield from test(frame)))
+        while code.select:
+            code = code.select(frame)
+        return code.run(frame) if code.pure else (yield from code.run(frame))
+
+    if not scrutinee.pure:
+        return Code(steps, False)
+    pure = all(way.pure for way in ways)
+    return Code((lambda frame: select(frame).run(frame)) if pure else steps, pure, select=select)
+
+
+def attempt(code: Code) -> Code:
+    run, pure = code.run, code.pure
+
+    def plain(frame: Frame) -> Json:
+        try:
+            return {"value": run(frame), "error": None}
+        except FSMError as error:
+            return {"value": None, "error": Failure(error)}
+
+    def steps(frame: Frame) -> Steps:
+        try:
+            return {"value": (yield from run(frame)), "error": None}
+        except FSMError as error:
+            return {"value": None, "error": Failure(error)}
+
+    return Code(plain if pure else steps, pure)

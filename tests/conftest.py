@@ -1,0 +1,23 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from fsm_llm.oracles.routes import DEFAULT_MODELS
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_of_the_developer(monkeypatch, tmp_path):
+    """No test may reach a real provider through a key, an endpoint or a `.env` that lies about."""
+    monkeypatch.chdir(tmp_path)
+    before = dict(os.environ)
+    for name in before:
+        if name in DEFAULT_MODELS or name.startswith(("LLM_", "OPENAI_", "OLLAMA_", "FSM_PATH")):
+            del os.environ[name]
+    yield
+    monkeypatch.undo()
+    os.environ.clear()
+    os.environ.update(before)
