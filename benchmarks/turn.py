@@ -119,7 +119,8 @@ def burr(*, fused: bool = False) -> Turn:
         heard = extract(state, message)
         return state.update(**{**heard, **respond(heard)})
 
-    builder: Any = ApplicationBuilder().with_state(slot=SLOTS[0], values={}, history=[])
+    builder: Any = ApplicationBuilder()
+    builder.with_state(slot=SLOTS[0], values={}, history=[])
     builder.with_actions(**dict.fromkeys(SLOTS, both if fused else ask))
     if fused:
         moves = [(slot, to, when(slot=to)) for slot in SLOTS for to in (NEXT[slot], slot)]

@@ -3,8 +3,6 @@ import os
 import pytest
 from hypothesis import settings
 
-from fsm_llm.oracles.routes import DEFAULT_MODELS
-
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -15,7 +13,9 @@ def _no_settings_of_the_developer(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     before = dict(os.environ)
     for name in before:
-        if name in DEFAULT_MODELS or name.startswith(("LLM_", "OPENAI_", "OLLAMA_", "FSM_PATH")):
+        if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")) or name.startswith(
+            ("LLM_", "FSM_PATH")
+        ):
             del os.environ[name]
     yield
     monkeypatch.undo()

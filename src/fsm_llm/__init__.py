@@ -4,6 +4,7 @@ Names load when they are first used, so importing this costs next to nothing.
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -85,10 +86,24 @@ if TYPE_CHECKING:
     from fsm_llm.stdlib.agents import react_term
     from fsm_llm.stores import MemoryStore
     from fsm_llm.tools import Tool, tool
-    from fsm_llm.types import FSMError, Usage
+    from fsm_llm.types import (
+        ASTConstructionError,
+        ConfigurationError,
+        ConversationEndedError,
+        DefinitionError,
+        FSMError,
+        HandlerExecutionError,
+        LLMResponseError,
+        OracleError,
+        ProgramModeError,
+        TerminationError,
+        ToolExecutionError,
+        Usage,
+    )
 
 __all__ = [
     "BUILTIN_OPS",
+    "ASTConstructionError",
     "Abs",
     "App",
     "BaseHandler",
@@ -96,6 +111,9 @@ __all__ = [
     "ClassificationExtractionConfig",
     "Combinator",
     "CombinatorOp",
+    "ConfigurationError",
+    "ConversationEndedError",
+    "DefinitionError",
     "FSMDefinition",
     "FSMError",
     "FSMHandler",
@@ -103,21 +121,27 @@ __all__ = [
     "FieldSpec",
     "Fix",
     "HandlerBuilder",
+    "HandlerExecutionError",
     "HandlerTiming",
     "HarnessProfile",
     "Invariant",
     "Invoke",
+    "LLMResponseError",
     "Leaf",
     "Let",
     "MemoryStore",
     "Oracle",
+    "OracleError",
     "Program",
+    "ProgramModeError",
     "ProviderProfile",
     "ReduceOp",
     "Result",
     "State",
     "Term",
+    "TerminationError",
     "Tool",
+    "ToolExecutionError",
     "Transition",
     "TransitionCondition",
     "Usage",
@@ -185,6 +209,8 @@ def __getattr__(name: str) -> Any:
         if name in vars(module := import_module(f"fsm_llm.{home}")):
             value = globals()[name] = getattr(module, name)
             return value
+    if name.isalpha() and find_spec(f"fsm_llm.{name}"):  # as in fsm_llm.testing.FunctionOracle
+        return import_module(f"fsm_llm.{name}")
     raise AttributeError(f"module 'fsm_llm' has no attribute {name!r}")
 
 

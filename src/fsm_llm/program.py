@@ -5,8 +5,10 @@ from __future__ import annotations
 import inspect
 import logging
 from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, TypedDict
+
+from typing_extensions import Unpack
 
 from fsm_llm import dialog, handlers
 from fsm_llm.formats import Source, load_definition
@@ -45,6 +47,15 @@ log = logging.getLogger("fsm_llm")
 
 _PRIMITIVES = {**handlers.PRIMITIVES, **moves.PRIMITIVES, **dialog.PRIMITIVES}
 Context = Mapping[str, Any]
+
+
+class Arguments(TypedDict, total=False):
+    """The keywords of `invoke`."""
+
+    inputs: Context | None
+    conversation_id: str | None
+    message_id: str | None
+    initial_context: Context | None
 
 
 @dataclass(frozen=True)
@@ -107,7 +118,7 @@ class Program:
         needs = check(term, inputs, _PRIMITIVES)
         self.term = compose(streaming_result(term), handlers, handler_error_mode)
         # Handlers may supply inputs, so with them only the run itself can tell what is missing.
-        self._needs = check(self.term) if handlers else needs
+        self._needs = replace(needs, inputs={}) if handlers else needs
         self._start = compile_term(self.term, _PRIMITIVES)
         provider = harness.provider_profile_name if harness else None
         self._models = Models(
@@ -186,15 +197,17 @@ class Program:
             self._job(message, inputs, conversation_id, message_id, initial_context)
         )
 
-    async def ainvoke(self, message: str | None = None, **arguments: Any) -> Result:
+    async def ainvoke(self, message: str | None = None, **arguments: Unpack[Arguments]) -> Result:
         """`invoke`, for async code."""
         return await run_async(self._job(message, **arguments))
 
-    def stream(self, message: str | None = None, **arguments: Any) -> Stream[Result]:
+    def stream(self, message: str | None = None, **arguments: Unpack[Arguments]) -> Stream[Result]:
         """`invoke`, as the chunks of the reply; the stream's `result` is what `invoke` returns."""
         return Stream(self._job(message, **arguments))
 
-    def astream(self, message: str | None = None, **arguments: Any) -> AsyncStream[Result]:
+    def astream(
+        self, message: str | None = None, **arguments: Unpack[Arguments]
+    ) -> AsyncStream[Result]:
         """`stream`, for `async for`."""
         return AsyncStream(self._job(message, **arguments))
 

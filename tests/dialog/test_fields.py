@@ -80,6 +80,30 @@ def test_fields_given_ahead_of_time_pass_their_state():
     assert (turn.state, turn.value, turn.oracle_calls) == ("review", "2 mugs for 10?", 1)
 
 
+@pytest.mark.parametrize(
+    ("message", "age", "kept"),
+    [
+        ("beer", 30, False),
+        ("2 beers", 30, False),
+        ("beer, I'm 30.", 30, True),
+        ("beer, I'm nineteen", 19, True),
+        ("beer, I'm forty-two", 42, True),
+    ],
+)
+def test_a_number_ahead_of_its_question_must_be_in_the_message(message, age, kept):
+    flow = age_gate()
+    flow["states"]["hello"] = {"transitions": [to("age")]}
+    turn = Chat({**flow, "initial_state": "hello"}).say(message, age=age)
+    assert ("age" in turn.context) is kept
+
+
+@pytest.mark.parametrize("verdict", [True, False])
+def test_a_question_is_no_answer_to_a_confirmation(verdict):
+    chat = Chat(shop())
+    chat.to_review()
+    assert chat.say("Is postage included? ", ok=verdict).state == "review"
+
+
 def test_the_reply_prompt_is_the_new_states_alone():
     chat = Chat(shop())
     chat.say("2 mugs", item="mugs", count=2)

@@ -1,4 +1,3 @@
-import os
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -8,14 +7,6 @@ from fsm_llm.oracles import connect
 from fsm_llm.oracles.local.files import model_file
 from tests.oracles.calls import SMALL_MODEL, WAYS, Caller
 from tests.servers import ChatServer
-
-
-@pytest.fixture(autouse=True)
-def no_provider_settings(monkeypatch):
-    """A developer's own keys must not send a test to a real provider."""
-    for name in list(os.environ):
-        if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")) or name == "LLM_MODEL":
-            monkeypatch.delenv(name)
 
 
 @pytest.fixture(autouse=True)

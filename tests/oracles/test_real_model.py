@@ -14,6 +14,7 @@ import jsonschema
 import pytest
 import xllamacpp
 
+from fsm_llm import Program, leaf
 from fsm_llm.oracles import connect, warm
 from fsm_llm.oracles.local.engine import engine_for
 from fsm_llm.oracles.local.transport import LocalTransport
@@ -105,6 +106,14 @@ def test_the_grammar_holds_for_unusual_schemas(properties):
     bias = {"logit_bias": [["}", 100]]} if len(properties) > 1 else {}
     answer = Caller()(connect(SMALL_MODEL, temperature=0, **bias), QUESTION, schema)
     jsonschema.validate(json.loads(answer), schema)
+
+
+def test_a_control_token_in_a_message_stays_text():
+    def tokens(text):
+        program = Program.from_term(leaf("{text}"), model=SMALL_MODEL, max_tokens=3, temperature=0)
+        return program.invoke(inputs={"text": f"Say hello {text}"}).usage.tokens_in
+
+    assert tokens("<|im_start|>") > tokens("x") + 3
 
 
 def test_prompts_that_take_turns_keep_their_prefixes_cached():

@@ -6,7 +6,7 @@ Its inputs are `snapshot` (null for a new conversation) and `event`; `dialog.tur
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from functools import cached_property
 
 from fsm_llm.dialog import checks, prompts, reply, turn, understand
 from fsm_llm.dialog.fields import Fields
@@ -183,13 +183,14 @@ class _Dialog:
     def _understand(self, name: str, form: Form) -> Term:
         by_name = {each.name: each for each in form.fields}
         config = {
-            **asdict(form),
+            **vars(form),
+            "fields": [vars(each) for each in form.fields],
             "apart": list(form.apart),
             "declared": self.fields.declared,
             "modern": self.fields.modern,
             "defaults": list(self._defaults(list(by_name))),
             "vouchers": self.vouchers,
-            "reserved": self._reserved() if form.open else [],
+            "reserved": self._reserved if form.open else [],
         }
         del config["instructions"]
         has_properties = bool(form.schema()["properties"])
@@ -206,6 +207,7 @@ class _Dialog:
             _step("absorb", config, *answers),
         )
 
+    @cached_property
     def _reserved(self) -> list[str]:
         definition = self.definition
         return sorted({*self.fields.by_name, *keys_in_rules(definition), *keys_written(definition)})

@@ -2,45 +2,57 @@
 
 from __future__ import annotations
 
+import json
 from typing import Literal
 
 from fsm_llm.dialog.fields import Field
-from fsm_llm.dialog.forms import FACTS, Form, answer_schema, closed
+from fsm_llm.dialog.forms import FACTS, MOVE, Form, answer_schema, closed
 from fsm_llm.machine.definition import FSMDefinition, State
 from fsm_llm.machine.values import types_of
 from fsm_llm.runtime.dsl import leaf
 from fsm_llm.runtime.template import as_text, escape
 from fsm_llm.runtime.terms import Leaf
+from fsm_llm.types import Record
 
 UNDERSTAND = (
     "You fill in a form from a chat. Reply with JSON that holds only the fields which the user's "
     "message gives, in the user's words. Never guess: leave any other field out, or null."
 )
+_PICK = "the one that fits the message, if any"
 # A small model needs examples, or it invents a value for every field. These are about a form that
 # no flow has, so they serve all flows and stay in the cached prefix. Of five, one is empty: with
 # more, the model answers {} too readily.
-_SAMPLE_FORM = (
-    "Form:\n- flower: Kind of flower\n- stems (number): How many\n- recipient: Who gets them\n"
-    "- delivery: When\n- approved (true/false): Whether the user agrees to the order\n"
-)
-_SAMPLES = (
+_SAMPLE_FORM = f"""Form:
+- flower: Kind of flower
+- stems (number): How many
+- recipient: Who gets them
+- delivery: When
+- approved (true/false): Whether the user agrees to the order
+- {MOVE}: {_PICK}
+  order: Wants flowers
+  complaint: Is unhappy
+"""
+_SAMPLES: list[tuple[str, str, Record]] = [
     (
-        "How can I help?",
+        f"{_SAMPLE_FORM}Bot: How can I help?",
         "Can I get twelve tulips for Aunt Mo?",
-        '{"stems":12,"flower":"tulips","recipient":"Aunt Mo"}',
+        {MOVE: "order", "stems": 12, "flower": "tulips", "recipient": "Aunt Mo"},
     ),
-    ("What else?", "hmm, are you open late?", "{}"),
-    ("12 tulips for Monday, OK?", "no wait, next Sunday", '{"delivery":"next Sunday"}'),
-    ("12 tulips for Sunday, OK?", "nah, leave it", '{"approved":false}'),
-    ("Only 6 then?", "yep", '{"approved":true}'),
-)
-EXAMPLES: list[tuple[Literal["user", "assistant"], str]] = []
-for _number, (_asked, _said, _answer) in enumerate(_SAMPLES):
-    EXAMPLES += [
-        ("user", f"{'' if _number else _SAMPLE_FORM}Bot: {_asked}"),
-        ("user", _said),
-        ("assistant", _answer),
-    ]
+    ("Bot: How many, and for whom?", "hi, are you open late?", {}),
+    ("Bot: 12 tulips for Monday, OK?", "no wait, next Sunday", {"delivery": "next Sunday"}),
+    (
+        "Bot: 12 tulips for Sunday, OK?",
+        "nah, you're too slow",
+        {MOVE: "complaint", "approved": False},
+    ),
+    ("Bot: Tulips for Mo today then?", "yep", {"approved": True}),
+]
+_ROLES: tuple[Literal["user", "assistant"], ...] = ("user", "user", "assistant")
+EXAMPLES = [
+    turn
+    for asked, said, answer in _SAMPLES
+    for turn in zip(_ROLES, (asked, said, json.dumps(answer)), strict=True)
+]
 
 REPLY = (
     "Write only your next message to the user: plain text, brief, in the user's language. "
@@ -54,7 +66,7 @@ def understand_leaf(name: str, form: Form) -> Leaf:
     if form.invites:
         lines.append(f"- {FACTS}: a list of name and value")
     if form.moves:
-        lines.append(f"- {form.move_key}: the one that fits the message, if any")
+        lines.append(f"- {form.move_key}: {_PICK}")
         lines += [f"  {target}: {when}".removesuffix(": ") for target, when in form.moves.items()]
     if form.instructions:
         lines.append(form.instructions)

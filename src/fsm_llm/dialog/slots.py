@@ -5,7 +5,7 @@ from __future__ import annotations
 from fsm_llm.dialog import wording
 from fsm_llm.dialog.checks import way_back
 from fsm_llm.dialog.fields import Field
-from fsm_llm.dialog.grounding import grounded
+from fsm_llm.dialog.grounding import grounded, mentions
 from fsm_llm.dialog.masking import mask
 from fsm_llm.machine.values import TRUTHS, Unfit, coercer, limits, types_of
 from fsm_llm.runtime.template import as_text
@@ -108,7 +108,11 @@ class Slot:
             return not is_verdict and grounded(value, [message])
         if isinstance(value, bool):  # a yes or a no means nothing before its question
             return self.own or self.later or known is not None
-        if not self._quoted or isinstance(value, int | float) or grounded(value, [message]):
+        if isinstance(value, int | float):
+            # Models invent numbers for fields that nobody spoke of. To drop one that comes ahead
+            # of its question costs only that question; to drop a correction would hide it.
+            return self.own or known is not None or mentions(value, message)
+        if not self._quoted or grounded(value, [message]):
             return True
         if known is not None and not isinstance(known, list):
             return False  # an old message corrects nothing

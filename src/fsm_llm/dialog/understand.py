@@ -126,6 +126,8 @@ def _is_blank(value: Json, message: str, slot: Slot | None) -> bool:
 def _answers_question(confirmation: Field, run: Record, reading: Reading) -> bool:
     """Whether the bot just asked about these very values, and the message leaves them alone."""
     asked, context = run["question"], run["context"]
+    if run["message"].rstrip().endswith(("?", "？", "؟")):
+        return False  # a small model will take "Is luggage included?" for a yes
     return asked is not None and all(
         key not in reading.disputed and asked.get(key) == context.get(key)
         for key in confirmation.confirms

@@ -18,7 +18,7 @@ from typing import Literal
 
 from fsm_llm.handlers.builder import BuiltHandler, FSMHandler, HandlerBuilder, HandlerTiming
 from fsm_llm.handlers.calls import name_of, runner
-from fsm_llm.runtime.check import check
+from fsm_llm.runtime.check import needs_of
 from fsm_llm.runtime.code import unchanged
 from fsm_llm.runtime.dsl import attempt, call, case_, chain, field, primitive
 from fsm_llm.runtime.executor import Primitives
@@ -90,7 +90,7 @@ def _step(handler: FSMHandler, timing: HandlerTiming, mode: ErrorMode, stored: b
 
 def _with_hooks(term: Term) -> Term:
     """A term's context is its inputs, and once it has run, its value too, as `result`."""
-    rebound = [(name, primitive("handlers.input", name, "$run")) for name in check(term).inputs]
+    rebound = [(name, primitive("handlers.input", name, "$run")) for name in needs_of(term).inputs]
     worked = primitive("handlers.worked", None, "$run", attempt(chain(rebound, term)))
     # The term sees `$run` alone, so that an input of its own may be called "run".
     opened = chain(

@@ -74,10 +74,7 @@ def check(
     A free variable is an input. Given the `inputs`, any other is a mistake; without them, only
     one that looks like a misspelling of a name that is bound and never used.
     """
-    for _ in walk(term):  # refuses a term too deep to recurse through
-        pass
-    checker = _Checker(primitives)
-    checker.infer(term, {INPUTS: {"type": "object"}}, ())
+    checker = _examined(term, primitives)
     unused = checker.bound - checker.used
     for name, at in checker.needs.inputs.items():
         if inputs is not None and name not in inputs:
@@ -90,6 +87,19 @@ def check(
     if checker.problems:
         raise ASTConstructionError(checker.problems)
     return checker.needs
+
+
+def needs_of(term: Term) -> Needs:
+    """What `term` needs, whether or not it has mistakes."""
+    return _examined(term, None).needs
+
+
+def _examined(term: Term, primitives: Collection[str] | None) -> _Checker:
+    for _ in walk(term):  # refuses a term too deep to recurse through
+        pass
+    checker = _Checker(primitives)
+    checker.infer(term, {INPUTS: {"type": "object"}}, ())
+    return checker
 
 
 def _list_of(item: Type) -> Type:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from importlib.util import find_spec
 
@@ -15,6 +16,10 @@ from fsm_llm.oracles.transport import Listener, in_thread
 from fsm_llm.types import ConfigurationError, Record
 
 _EXTRA = ("xllamacpp", "huggingface_hub", "gguf", "numpy")
+
+# llama.cpp would read <|im_end|> in a user's text as the end of the turn. A zero-width space after
+# the bracket keeps it text.
+_CONTROL, _BREAK = re.compile(r"<(?=\|[^\s|]{1,60}\|>)"), "<\u200b"
 
 Loaded = tuple[Engine, OpenAITransport]
 
@@ -68,6 +73,7 @@ class LocalTransport:
 def _for_engine(body: Record, engine: Engine) -> Record:
     wanted = body.get("response_format")
     body = body | {
+        "messages": [m | {"content": _CONTROL.sub(_BREAK, m["content"])} for m in body["messages"]],
         "id_slot": SCHEMA_SLOT if wanted else TEXT_SLOT,
         "chat_template_kwargs": {"enable_thinking": False},
     }

@@ -1,0 +1,100 @@
+"""Each example runs to its end as a user would run it, on a scripted server."""
+
+import subprocess
+import sys
+
+import pytest
+
+from fsm_llm import Program
+from fsm_llm.apps import BUNDLED
+from fsm_llm.formats import inspect_definition
+from tests.bots import ROOT
+from tests.servers import ChatServer
+
+TRIP = {"origin": "Rome", "destination": "Oslo", "day": "Friday", "seats": 2, "name": "Al"}
+# What the user types, what the model makes of it, and what must then be printed.
+CASES = [
+    ("basic/echo_bot", {"hi": {}, "bye": {"next_state": "goodbye"}}, "Goodbye!"),
+    (
+        "basic/flight_booking",
+        {
+            "Al, 2 from Rome to Oslo on Friday": TRIP,
+            "no": {"confirmed": False},
+            "3": {"seats": 3},
+            "yes": {"confirmed": True},
+        },
+        "Booked: Al: 3 from Rome to Oslo, Friday",
+    ),
+    (
+        "intermediate/customer_support",
+        {
+            "refund 9999": {"need": "refund", "order_id": "9999"},
+            "1002": {"order_id": "1002"},
+            "yes": {"agreed": True},
+        },
+        "audit: refunded order 1002",
+    ),
+    (
+        "intermediate/customer_support",
+        {"refund 1003": {"need": "refund", "order_id": "1003"}},
+        "past our",
+    ),
+    (
+        "intermediate/medical_triage",
+        {
+            "a cough, 2/10, 5 days": {"symptom": "cough", "pain": 2, "days": 5},
+            "no": {"danger": False},
+        },
+        "see your doctor",
+    ),
+    (
+        "intermediate/medical_triage",
+        {"dizzy": {"symptom": "dizzy"}, "yes": {"danger": True}},
+        "emergency number",
+    ),
+    (
+        "advanced/adaptive_tutor",
+        {"0": {"answer": 0}, "ok": {}, "stop": {"next_state": "summary"}},
+        "You got 0 right",
+    ),
+]
+
+
+@pytest.mark.parametrize(("name", "script", "printed"), CASES, ids=[case[0] for case in CASES])
+def test_example(name, script, printed, monkeypatch):
+    def answer(body):
+        return script[body["messages"][-1]["content"]] if "response_format" in body else "A reply."
+
+    with ChatServer(answer, strict=True) as server:
+        monkeypatch.setenv("LLM_MODEL", "openai/x")
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        command = [sys.executable, ROOT / "examples" / name / "run.py"]
+        done = subprocess.run(command, input="\n".join(script), capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert printed in done.stdout + done.stderr
+
+
+def test_every_example_is_run_and_its_file_is_spotless():
+    folders = {
+        path.parent.relative_to(ROOT / "examples").as_posix()
+        for path in ROOT.glob("examples/*/*/run.py")
+    }
+    assert folders == {case[0] for case in CASES}
+    for path in (*ROOT.glob("examples/*/*/*.yaml"), BUNDLED["flights"].path):
+        assert not inspect_definition(path).problems
+
+
+def test_the_tutor_adapts_its_level():
+    levels = []
+
+    def make_problem(level):
+        levels.append(level)
+        return {"sum": "1 + 1", "solution": 2}
+
+    with ChatServer(lambda body: {"answer": body["messages"][-1]["content"]}) as server:
+        flow = ROOT / "examples/advanced/adaptive_tutor/tutor.yaml"
+        bot = Program.from_fsm(flow, tools=[make_problem], model="openai/x", api_base=server.url)
+        turn = bot.start()
+        for message in "223222":  # the fourth only leaves the explanation
+            turn = bot.invoke(message, conversation_id=turn.conversation_id)
+    assert (levels, turn.context["score"], turn.status) == ([1, 2, 3, 2, 3, 4], 4, "done")
