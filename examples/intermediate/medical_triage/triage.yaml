@@ -7,7 +7,9 @@ initial_state: complaint
 
 fields:
   symptom: {type: string, description: What is wrong}
-  danger: {type: boolean, description: Whether the user has any of the signs that the bot listed}
+  danger:
+    type: boolean
+    description: Whether the user has chest pain, trouble breathing, bleeding, fainting or weakness
   pain: {type: integer, minimum: 0, maximum: 10, title: score, description: "How bad it is, from 0 to 10"}
   days: {type: number, minimum: 0, source: model, title: number of days, description: How many days it has lasted}
 

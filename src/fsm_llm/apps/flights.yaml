@@ -24,7 +24,7 @@ invariants:
 states:
   trip:
     required_context_keys: [origin, destination, day]
-    response_instructions: Ask for what is still missing, in one short question.
+    response_instructions: Ask for the details that you still need, by name, in one sentence.
     transitions:
       - target_state: travellers
         conditions:
@@ -32,7 +32,7 @@ states:
 
   travellers:
     required_context_keys: [seats, name]
-    response_instructions: Ask for what is still missing, in one short question.
+    response_instructions: Ask for the details that you still need, by name, in one sentence.
     transitions:
       - target_state: confirm
         conditions:

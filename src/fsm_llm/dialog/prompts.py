@@ -71,8 +71,12 @@ def understand_leaf(name: str, form: Form) -> Leaf:
     if form.instructions:
         lines.append(form.instructions)
     known = "{known}" if form.instructions else ""
+    # A bare "no" reads as nothing to fill in, unless the model is told which field it answers.
+    own = [each for each in form.together() if each.name in form.own]
+    is_yes_or_no = len(own) == 1 and types_of(own[0].schema) == ["boolean"] and not own[0].confirms
+    bot = escape(f"Bot asks for {own[0].name}") if is_yes_or_no else "Bot"
     return leaf(
-        escape("\n".join(lines)) + "\n" + known + "Bot: {asked}",
+        escape("\n".join(lines)) + f"\n{known}{bot}: {{asked}}",
         system=UNDERSTAND,
         examples=EXAMPLES,
         messages_var="message",
@@ -111,7 +115,7 @@ def reply_leaf(definition: FSMDefinition, name: str, state: State) -> Leaf:
     voice = definition.persona or "You are a helpful assistant."
     task = state.response_instructions or state.instructions or state.purpose or state.description
     if not task:
-        task = "Ask for what is missing." if state.transitions else "Close the conversation."
+        task = "Ask for what you still need." if state.transitions else "Close the conversation."
     return leaf(
         "(Not from the user.)\n{known}{notes}" + escape(f"Your next message: {task}"),
         system="\n".join(filter(None, [voice, definition.instructions, REPLY])),

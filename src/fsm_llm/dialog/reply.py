@@ -36,7 +36,7 @@ def notes(config: Record) -> Callable[[Record], str]:
 
     def lines(run: Record) -> str:
         missing = [label for key, label in labels.items() if key not in run["context"]]
-        text = f"Still missing: {', '.join(missing)}\n" if missing else ""
+        text = f"Details that you still need: {', '.join(missing)}\n" if missing else ""
         if not run["history"] and not run["said"]:
             text += "The chat is just starting, so greet the user first.\n"
         if run["notices"]:
