@@ -27,7 +27,7 @@ COMMANDS = {
     "chat": ["fsm-llm run flights"],
     "test": ["pytest"],
     "test-local": ["pytest -m local -s"],
-    "lint": ["lint-imports", "ruff format --check", "ruff check"],
+    "lint": ["lint-imports --no-logo", "ruff format --check", "ruff check"],
     "format": ["ruff check --fix-only", "ruff format"],
     "type-check": ["mypy"],
     "bench": ["python benchmarks/turn.py"],

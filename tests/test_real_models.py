@@ -45,9 +45,8 @@ def talk(flow, *messages, **settings):
     for message in messages:
         began = time.perf_counter()
         turn = bot.invoke(message, conversation_id=turn.conversation_id)
-        print(
-            f"you> {message}\nbot> {turn.value}  [{turn.state}, {time.perf_counter() - began:.1f} s]"
-        )
+        seconds = time.perf_counter() - began
+        print(f"you> {message}\nbot> {turn.value}  [{turn.state}, {seconds:.1f} s]")
         assert turn.oracle_calls <= 2
     return turn
 

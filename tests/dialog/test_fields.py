@@ -39,6 +39,8 @@ def form(**spec):
         ({"type": "integer"}, "twenty-five", 25.0, 25),
         ({"type": "integer"}, "2.5", 2.5, None),
         ({"type": "number"}, "€1,250.50", "€1,250.50", 1250.5),
+        ({"type": "number", "multipleOf": 0.01}, "19.99", 19.99, 19.99),
+        ({"type": "number", "multipleOf": 0.01}, "19.995", 19.995, None),
         ({"type": "number"}, "1,5", "1,5", None),
         ({"type": "boolean"}, "nope", "no", False),
         ({"type": "boolean"}, "maybe", "maybe", None),

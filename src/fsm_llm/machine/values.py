@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 from fsm_llm.runtime.schemas import violations
@@ -84,7 +85,10 @@ def limits(schema: Record) -> Callable[[Json], None]:
 
     def check(value: Json) -> None:
         for fault in faults(value):
-            raise Unfit(_words(str(fault.validator), fault.validator_value))
+            keyword, limit = str(fault.validator), fault.validator_value
+            # In floating point, 19.99 is no multiple of 0.01.
+            if keyword != "multipleOf" or Fraction(str(fault.instance)) % Fraction(str(limit)):
+                raise Unfit(_words(keyword, limit))
 
     return check
 
