@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.bots import ROOT
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -11,6 +13,7 @@ settings.load_profile("seeded")
 def _no_settings_of_the_developer(monkeypatch, tmp_path):
     """No test may reach a real provider through a key, an endpoint or a `.env` that lies about."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))  # child processes use the tests' helpers too
     before = dict(os.environ)
     for name in before:
         if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")) or name.startswith(
