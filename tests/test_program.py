@@ -6,7 +6,17 @@ import uuid
 import pytest
 
 import fsm_llm
-from fsm_llm import FSMError, MemoryStore, Program, leaf, let_, react_term, tool
+from fsm_llm import (
+    FSMError,
+    HandlerBuilder,
+    MemoryStore,
+    Program,
+    case_,
+    leaf,
+    let_,
+    react_term,
+    tool,
+)
 from fsm_llm.stores import Commit
 from fsm_llm.testing import FunctionOracle, ScriptedOracle
 from fsm_llm.types import (
@@ -194,3 +204,22 @@ def test_arguments_win_over_the_environment_and_that_over_dotenv(
     sent = [(body["model"], body["max_tokens"]) for body in server.requests]
     assert sent == [("file", 9), ("environment", 9), ("argument", 5)]
     assert "openai/file" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda: Program.from_fsm(shop(), handlers=HandlerBuilder().do(lambda c: None)),
+        lambda: Program.from_fsm(shop(), max_history_size="3"),
+        lambda: Program.from_term(shop()),
+        lambda: Program.from_factory(lambda size: None, factory_kwargs={"sise": 1}),
+        lambda: HandlerBuilder().on_state(["a"]),
+        lambda: HandlerBuilder().when_context_has(["a"]),
+        lambda: HandlerBuilder().when(lambda context: True),
+        lambda: HandlerBuilder().with_priority("1"),
+        lambda: case_("x", ["a"]),
+    ],
+)
+def test_a_wrong_argument_is_refused_at_once(mistake):
+    with pytest.raises(FSMError):
+        mistake()

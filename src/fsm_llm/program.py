@@ -13,6 +13,7 @@ from typing_extensions import Unpack
 from fsm_llm import dialog, handlers
 from fsm_llm.formats import Source, load_definition
 from fsm_llm.handlers import ErrorMode, FSMHandler, compose
+from fsm_llm.handlers.hooks import listed
 from fsm_llm.host import (
     AsyncStream,
     Job,
@@ -40,7 +41,9 @@ from fsm_llm.types import (
     Record,
     Status,
     Usage,
+    a_kind,
     nearest,
+    require_count,
 )
 
 log = logging.getLogger("fsm_llm")
@@ -106,13 +109,12 @@ class Program:
         **options: Any,
     ) -> None:
         _refuse_misspelt(options)
-        if concurrency < 1:
-            raise ConfigurationError("concurrency must be at least 1")
+        require_count("concurrency", concurrency, 1)
+        if isinstance(term, dict) and "states" in term:
+            raise ASTConstructionError("this is a machine's definition, not a term; use from_fsm")
         term = load_term(term) if isinstance(term, dict) else term
         if not is_term(term):
-            raise ASTConstructionError(
-                f"a {type(term).__name__} is not a term; for a file, use from_fsm"
-            )
+            raise ASTConstructionError(f"{a_kind(term)} is not a term; for a file, use from_fsm")
         if harness := resolve_profile(profile):
             term = apply_profile(term, harness)
         needs = check(term, inputs, _PRIMITIVES)
@@ -144,6 +146,10 @@ class Program:
         **settings: Any,
     ) -> Program:
         """`from_term` of what the factory returns."""
+        try:
+            inspect.signature(factory).bind(*factory_args, **(factory_kwargs or {}))
+        except TypeError as error:
+            raise ConfigurationError(f"the factory cannot be called so: {error}") from None
         return cls(factory(*factory_args, **(factory_kwargs or {})), **settings)
 
     @classmethod
@@ -158,7 +164,7 @@ class Program:
         **settings: Any,
     ) -> Program:
         """A program that takes messages, from a JSON or YAML file, a dict or an `FSMDefinition`."""
-        definition, handlers = load_definition(fsm_definition), list(handlers or ())
+        definition, handlers = load_definition(fsm_definition), listed(handlers)
         term = dialog.compile_fsm(
             definition, max_history_size=max_history_size, max_message_length=max_message_length
         )

@@ -66,6 +66,17 @@ def suggest(name: str, known: Iterable[str]) -> str:
     return "choose from " + ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
 
 
+def require_count(name: str, value: object, least: int) -> None:
+    if type(value) is not int or value < least:
+        raise ConfigurationError(f"{name} must be a whole number of at least {least}")
+
+
+def a_kind(value: object) -> str:
+    """A value's type, for a sentence: "an int"."""
+    name = type(value).__name__
+    return f"{'an' if name[0].lower() in 'aeiou' else 'a'} {name}"
+
+
 class FSMError(Exception):
     """The root of every error that this package raises."""
 

@@ -22,7 +22,7 @@ TRANSCRIPT = [
     "     [state: pin]",
     "you> [hidden]",
     "bot> Open for Zoë: yes",
-    "     [state: done, done]",
+    "     [state: done]",
 ]
 
 

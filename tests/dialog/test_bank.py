@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fsm_llm import FSMError
+from fsm_llm import FSMError, HandlerBuilder
 from fsm_llm.types import ConversationEndedError
 from tests.bots import Chat, shared
 
@@ -172,3 +172,29 @@ def test_no_model_can_pay_without_the_pin_over_the_limit_or_unconfirmed():
 
     converse()
     assert len(payments) > 30  # or the property would hold for want of payments
+
+
+@pytest.mark.parametrize(
+    ("message", "paid"), [("yes but to Robert", []), ("Yes, go ahead", [("Dana", 200)])]
+)
+def test_a_misheard_change_is_no_confirmation(message, paid):
+    bank = Bank()
+    bank.to_confirm()
+    bank.say(message, confirmed=True, payee="Bob")
+    assert bank.paid == paid
+
+
+def test_a_handler_cannot_break_an_invariant_on_the_way_to_the_tool():
+    fee = HandlerBuilder().on_state_entry("pay").do(lambda context: {"amount": 5000})
+    bank = Bank(handlers=[fee])
+    bank.to_confirm()
+    assert (bank.say("yes", confirmed=True).status, bank.paid) == ("failed", [])
+
+
+def test_a_wrong_pin_stays_masked():
+    bank = Bank()
+    bank.say("1357", pin="1357")
+    bank.say(PIN, pin=PIN)
+    seen = len(bank.requests)
+    bank.say("sorry, 1357 was my old one")
+    assert "1357" not in bank.everything_since(seen)

@@ -50,7 +50,7 @@ def form(**spec):
             ["ham", "egg"],
             ["ham", "egg"],
         ),
-        ({"type": "array", "items": {"type": "string"}}, "ham", ["ham", "egg"], None),
+        ({"type": "array", "items": {"type": "string"}}, "ham", ["ham", "egg"], ["ham"]),
     ],
 )
 def test_a_value_is_typed_grounded_and_checked(spec, message, answer, stored):
@@ -214,3 +214,12 @@ def test_prompts_stay_bounded():
     assert len(chat.prompt()) == len(chat.prompt(-1801))
     assert len(chat.turn.context) == 20
     assert len(chat.bot.history(chat.id)) == 2001
+
+
+def test_a_list_keeps_the_items_that_were_said_and_an_emptied_one_is_not_confirmed():
+    flow = shop()
+    flow["fields"]["item"] = {"type": "array", "items": {"type": "string"}}
+    chat = Chat(flow)
+    said = chat.say("2 mugs, al@x.org", item=["mugs", "hats"], count=2, email="al@x.org")
+    assert said.context["item"] == ["mugs"]
+    assert chat.say("yes but without those", ok=True, item=[]).state == "review"

@@ -1,4 +1,5 @@
 import logging
+import traceback
 
 import pytest
 
@@ -66,9 +67,18 @@ def test_a_message_that_was_never_understood_is_not_kept():
 
 
 def test_a_tools_error_does_not_give_the_secret_away():
-    turn = login(tool=lambda code: int(code), sensitive=True).say("swordfish", code="swordfish")
+    told = []
+    watch = HandlerBuilder().at("error").do(lambda c: told.extend([c["_error"], c["_traceback"]]))
+    chat, word = login(tool=lambda code: int(code), sensitive=True, handlers=[watch]), "swordfish"
+    turn = chat.say(word, code=word)
     assert "ValueError" in str(turn.error)
-    assert "swordfish" not in str(turn.error) + repr(turn)
+    assert word not in str([told[0], told[1], turn, traceback.format_exception(turn.error)])
+
+
+def test_nor_does_the_error_of_the_call_that_was_to_capture_it():
+    with pytest.raises(OracleError, match="429") as caught:
+        login(sensitive=True).say("it is 4821", OracleError("429 for the text '4821'"))
+    assert "4821" not in str(caught.value)
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ class Transcript:
             self._append(chunks)
 
     def turn(self, result: Result, seconds: float) -> None:
-        ending = "" if result.status == "waiting" else f", {result.status}"
+        ending = "" if result.status in ("waiting", result.state) else f", {result.status}"
         self.screen.say((f"{_MARGIN}[state: {result.state}{ending}]", "dim"))
 
     def failure(self, error: FSMError) -> None:

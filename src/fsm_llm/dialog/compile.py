@@ -20,7 +20,7 @@ from fsm_llm.machine.graph import keys_in_rules, keys_written, rests_on_wording
 from fsm_llm.runtime.dsl import Expr, app, attempt, case_, chain, field, literal, primitive
 from fsm_llm.runtime.executor import Primitives
 from fsm_llm.runtime.terms import Term
-from fsm_llm.types import ConfigurationError, Json, Record
+from fsm_llm.types import Json, Record, require_count
 
 PRIMITIVES: Primitives = {
     "dialog.begin": turn.begin,
@@ -41,6 +41,7 @@ PRIMITIVES: Primitives = {
     "dialog.stands": lambda _: turn.stands,
     "dialog.has": lambda key: lambda run: bool(run[key]),
     "dialog.with": lambda changes: lambda run: {**run, **changes},
+    "dialog.scrub": turn.scrub,
     "dialog.finish": turn.finish,
 }
 
@@ -52,10 +53,8 @@ def compile_fsm(
     max_message_length: int = 1000,
 ) -> Term:
     """The term that takes one turn of this machine."""
-    if max_history_size < 0 or max_message_length < 1:
-        raise ConfigurationError(
-            "max_history_size is at least 0, and max_message_length at least 1"
-        )
+    require_count("max_history_size", max_history_size, 0)
+    require_count("max_message_length", max_message_length, 1)
     dialog = _Dialog(ensure_valid(definition))
     # A first message may find the machine stopped by its own start.
     heard = _unless_halted(case_(field("run", "status"), {"waiting": dialog.message()}, "run"))
@@ -71,6 +70,7 @@ def compile_fsm(
     ending = _if(
         _step("stands"), _then(_step("with", {"halted": False}), hook(At.END_CONVERSATION))
     )
+    failed = _then(_step("scrub", dialog.fields.sensitive), hook(At.ERROR))
     return chain(
         [
             ("move", dialog.moves()),
@@ -79,7 +79,7 @@ def compile_fsm(
             ("run", case_(field("event", "type"), events)),
             ("run", case_(field("event", "type"), {"end": "run"}, dialog.reply())),
             ("run", case_(field("run", "status"), {"waiting": "run"}, ending)),
-            ("run", _if(_step("has", "fault"), hook(At.ERROR))),
+            ("run", _if(_step("has", "fault"), failed)),
             ("run", dialog.remember()),
         ],
         dialog.finish(history=2 * max_history_size, length=max_message_length),

@@ -20,13 +20,14 @@ _NORMALISED = ("date", "time", "date-time")
 class Reading:
     """What one message came to."""
 
-    __slots__ = ("disputed", "notices", "restated", "secrets", "trail", "updates")
+    __slots__ = ("disputed", "doubted", "notices", "restated", "secrets", "trail", "updates")
 
     def __init__(self, secrets: list[str]) -> None:
         self.secrets = secrets  # the sensitive values proposed, valid or not
         self.updates: Record = {}
         self.restated: list[str] = []
         self.disputed: list[str] = []  # another value was proposed, valid or not
+        self.doubted: list[str] = []  # the model heard another value, but not in the user's words
         self.notices: list[str] = []  # for the user
         self.trail: list[tuple[str, Json]] = []
 
@@ -66,9 +67,14 @@ class Slot:
             raw = mask(raw, reading.secrets) if isinstance(raw, str) else raw
         try:
             value = self._typed(raw)
+            if isinstance(value, list):  # one invented item must not cost the others
+                said = [item for item in value if self._is_grounded([item], known, run)]
+                reading.doubted += [name] * (said != value)
+                value = said or value
             if known is not None and self._is_same(value, known):
                 reading.restated.append(name)
             elif not self._is_grounded(value, known, run):
+                reading.doubted.append(name)
                 reading.drop(name, "the user did not say it")
             elif not self.own and self._is_locked(run):
                 reading.disputed.append(name)

@@ -8,6 +8,7 @@ A snapshot is small JSON: the machine's `state`, `context` and `status`, and the
     read, marks   see `dialog.checks`
     stated     fields with a default that the user has given
     extras     keys that open extraction added
+    retired    the last few secrets that were turned down or cleared, so that they stay masked
 
 An event is `{"type": "start" | "message" | "end", "id", "time"}`, with the `text` of a message
 and, if there is no snapshot yet, the initial `context`.
@@ -16,6 +17,7 @@ and, if there is no snapshot yet, the initial `context`.
 from __future__ import annotations
 
 import logging
+import re
 from collections.abc import Callable
 from datetime import datetime, timezone
 
@@ -29,8 +31,10 @@ from fsm_llm.types import InputError, Json, Record
 log = logging.getLogger("fsm_llm")
 
 _LEVELS = {"log": logging.WARNING, "info": logging.INFO}
+_CODE = re.compile(r"(?=.*\d)\S{4,100}")
 
 SNAPSHOT_VERSION = 1
+MAX_RETIRED = 10
 _BLANK: Record = {
     "version": SNAPSHOT_VERSION,
     "status": "waiting",
@@ -41,6 +45,7 @@ _BLANK: Record = {
     "marks": [],
     "stated": [],
     "extras": [],
+    "retired": [],
 }
 _FINAL: Record = {"vouched": [], "wants_secret": False}
 _KEPT = ("state", "context", *_BLANK)
@@ -98,9 +103,10 @@ def listen(config: Record) -> Callable[[Record, str], Record]:
             context = updated(context, dict.fromkeys(state["confirmations"]))
         # A secret that this state asks for again must reach the call that captures it.
         message = text if text.strip() else ""
-        if secrets := veil.secrets(context):
+        if secrets := veil.secrets(context) + run["retired"]:
             others = {key: value for key, value in context.items() if key not in state["asks"]}
-            message = mask(message, veil.secrets(others))
+            retired = () if run["wants_secret"] else run["retired"]
+            message = mask(message, [*veil.secrets(others), *retired])
         return {
             **run,
             "context": context,
@@ -182,22 +188,48 @@ def finish(config: Record) -> Callable[[Record], Record]:
         snapshot["question"] = (
             {k: run["context"].get(k) for k in state["vouched"]} if asked else None
         )
+        if run["secrets"]:
+            # Not plain words: a model may have taken a "yes" for the password.
+            gone = {*run["secrets"]} - {*veil.secrets(run["context"])}
+            codes = [s for s in dict.fromkeys(run["secrets"]) if s in gone and _CODE.fullmatch(s)]
+            snapshot["retired"] = codes[-MAX_RETIRED:]
         snapshot["wants_secret"] = run["status"] == "waiting" and state["wants_secret"]
         return {"snapshot": snapshot, "reply": reply or "", "messages": messages, "error": error}
 
     return close
 
 
-def _report(run: Record, veil: Veil) -> None:
-    """Log what was dropped or handled, and take secrets out of the error."""
-    lines = [(kind, text) for kind, text in run["trail"] if kind in _LEVELS]
-    if not lines and not run["error"]:
-        return
+def _secrets_of(run: Record, veil: Veil) -> list[str]:
     # The contexts along the way too: a wrong PIN is cleared before the turn ends.
     contexts = [run["context"], *(what[1] for kind, what in run["trail"] if kind == "entered")]
     secrets = [*run["secrets"], *(text for each in contexts for text in veil.secrets(each))]
-    for kind, text in lines:
-        log.log(_LEVELS[kind], "%s", mask(text, secrets))
-    if failure := run["error"]:
-        failure["message"] = mask(failure["message"], secrets)
-        failure.error.args = (failure["message"],)
+    if run["said"] == HIDDEN:  # never understood, and a provider's error may quote it
+        secrets += [run["message"], *filter(_CODE.fullmatch, re.findall(r"\w+", run["message"]))]
+    return secrets
+
+
+def scrub(sensitive: Record) -> Callable[[Record], Record]:
+    """Take secrets out of the turn's failure, before a handler or the caller sees it."""
+    veil = Veil(sensitive)
+
+    def scrubbed(run: Record) -> Record:
+        secrets = _secrets_of(run, veil)
+        for failure in filter(None, (run["fault"], run["error"])):
+            failure["message"] = mask(failure["message"], secrets)
+            failure.error.args = (failure["message"],)
+            cause, seen = failure.error, set()
+            while (cause := cause.__cause__ or cause.__context__) and id(cause) not in seen:
+                seen.add(id(cause))
+                if mask(str(cause), secrets) != str(cause):
+                    failure.error.__cause__ = None  # a traceback would print it
+        return run
+
+    return scrubbed
+
+
+def _report(run: Record, veil: Veil) -> None:
+    """Log what was dropped or handled."""
+    if lines := [(kind, text) for kind, text in run["trail"] if kind in _LEVELS]:
+        secrets = _secrets_of(run, veil)
+        for kind, text in lines:
+            log.log(_LEVELS[kind], "%s", mask(text, secrets))

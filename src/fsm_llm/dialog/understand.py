@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from fsm_llm.dialog.fields import Field
 from fsm_llm.dialog.forms import FACTS
 from fsm_llm.dialog.grounding import grounded
@@ -15,6 +17,14 @@ from fsm_llm.types import InputError, Json, Record
 MAX_EXTRAS, MAX_EXTRA = 20, 200  # open extraction: keys in a conversation, characters in each
 # What models write for "nothing" when they should write null.
 _BLANKS = {"null", "none", "n/a", "unknown", "not provided", "not specified", "not mentioned"}
+# Words that answer a question and can hold no value.
+_FILLERS = frozenset(
+    re.findall(
+        r"\w+",
+        """yes yeah yep ok okay sure please thanks thank you go ahead do it that's is right
+        correct fine good great perfect i confirm confirmed send sounds no nope cancel don't""",
+    )
+)
 
 
 class Absorb:
@@ -30,7 +40,7 @@ class Absorb:
         self.reserved = frozenset(form["reserved"])
 
     def __call__(self, run: Record, answer: Record, *apart: Record) -> Record:
-        form, after = self.form, run.copy()
+        form, context, after = self.form, run["context"], run.copy()
         proposed, secrets = self._proposals(answer, apart, run["message"])
         pick = proposed.pop(form["move_key"], None)
         after["pick"] = pick if isinstance(pick, str) and pick in form["moves"] else None
@@ -46,6 +56,7 @@ class Absorb:
             elif len(reading.trail) < MAX_EXTRAS:
                 reading.drop(key, "the model may not write it here", "log")
         for each in self.confirmations:
+            reading.doubted += [k for k in each.confirms if answer.get(k) == [] and k in context]
             if not _answers_question(each, run, reading):
                 reading.updates.pop(each.name, None)
                 after["pick"] = None  # or a move that rests on wording would confirm in its place
@@ -128,10 +139,18 @@ def _answers_question(confirmation: Field, run: Record, reading: Reading) -> boo
     asked, context = run["question"], run["context"]
     if run["message"].rstrip().endswith(("?", "？", "؟")):
         return False  # a small model will take "Is luggage included?" for a yes
+    # "Yes, but to Robert", read as Bob, is no yes. After a bare yes, Bob is the model's invention.
+    if not set(reading.doubted).isdisjoint(confirmation.confirms) and not _is_bare(run["message"]):
+        return False
     return asked is not None and all(
         key not in reading.disputed and asked.get(key) == context.get(key)
         for key in confirmation.confirms
     )
+
+
+def _is_bare(message: str) -> bool:
+    words = re.findall(r"\w+", message.casefold())
+    return (len(words) == 1 and len(words[0]) < 8) or _FILLERS.issuperset(words)
 
 
 def _facts(facts: Json) -> Record:

@@ -10,7 +10,7 @@ from fsm_llm.dialog.fields import Fields
 from fsm_llm.dialog.masking import Veil
 from fsm_llm.machine import validate as machine
 from fsm_llm.machine.definition import FSMDefinition, State, is_internal
-from fsm_llm.machine.graph import RUNTIME_KEYS, keys_written, rules
+from fsm_llm.machine.graph import RUNTIME_KEYS, explore, keys_written, rules
 from fsm_llm.runtime.logic import EVERYTHING, keys_read
 from fsm_llm.runtime.template import Template
 from fsm_llm.types import (
@@ -29,6 +29,8 @@ def find_problems(definition: FSMDefinition) -> list[Problem]:
     fields = Fields(definition)
     known = {*fields.by_name, *(definition.fields or ()), *keys_written(definition)}
     problems = [*machine.find_problems(definition), *_confirms(fields), *_unset_keys(fields, known)]
+    if not any(each.severity == "error" for each in problems):
+        problems += _idle_confirmations(fields)
     for name, state in definition.states.items():
         at: Place = ("states", name)
         problems += [
@@ -68,6 +70,41 @@ def _confirms(fields: Fields) -> Iterator[Problem]:
             yield Problem(
                 (*at, "source"), "only the user can confirm", "remove `source` or `confirms`"
             )
+
+
+def _idle_confirmations(fields: Fields) -> Iterator[Problem]:
+    """A confirmation that lets a no through, or that a later question goes around."""
+    definition = fields.definition
+    tested = keys_read([logic for _, logic, _ in rules(definition)])
+    for name, each in fields.by_name.items():
+        if not each.confirms:
+            continue
+        at: Place = ("fields", name, "confirms")
+        if name not in tested:
+            message = f"no rule reads the value of {name!r}, so a no counts as a yes"
+            yield Problem(at, message, f'add the logic {{"var": "{name}"}}', "warning")
+        elif gap := _way_around(fields, name, each.confirms):
+            message = "{1!r} can ask for {0!r} again and reach {2!r} unconfirmed".format(*gap)
+            cure = f"lead it back to the question, or add an invariant that requires {name!r}"
+            yield Problem(at, message, cure, "warning")
+
+
+def _way_around(fields: Fields, name: str, vouched: list[str]) -> tuple[str, str, str] | None:
+    """A vouched key, a state that asks for it after the question, and a tool's state after that."""
+    definition = fields.definition
+    asking = [state for state, keys in fields.asks.items() if name in keys]
+    guarded = {each.state for each in definition.invariants if name in keys_read(each.requires)}
+
+    def onward(state: str) -> list[str]:
+        return [to for to in fields.forward[state] if to not in asking and to not in guarded]
+
+    for state in explore([to for each in asking for to in onward(each)], onward):
+        for key in (key for key in fields.asks.get(state, ()) if key in vouched):
+            for later in explore([state], onward):
+                invoke = definition.states[later].invoke
+                if invoke and key in keys_read(list(invoke.args.values())):
+                    return key, state, later
+    return None
 
 
 def _asks(fields: Fields, state: State, at: Place) -> Iterator[Problem]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -16,7 +16,7 @@ from fsm_llm.formats.json_reader import read_json
 from fsm_llm.formats.plain import plain_copy
 from fsm_llm.formats.text import read_text
 from fsm_llm.formats.wording import describe
-from fsm_llm.machine.definition import FSMDefinition
+from fsm_llm.machine.definition import FORMAT, FSMDefinition
 from fsm_llm.types import DefinitionError, DefinitionNotFoundError, Problem, Record
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | FSMDefinition
@@ -126,10 +126,21 @@ def _check(given: object) -> tuple[FSMDefinition | None, list[Problem]]:
     if not isinstance(data, dict):
         found = describe(data) if data is not None or given is None else type(given).__name__
         return None, [Problem((), f"a definition is an object, not {found}", _ESSENTIALS)]
-    draft = Draft(data, problems)
+    blanks, draft = list(_blank_gates(data)), Draft(data, problems)
     if definition := draft.build():
-        draft.add(find_problems(definition))
+        draft.add([*find_problems(definition), *(blanks if definition.format >= FORMAT else ())])
     return definition, draft.problems
+
+
+def _blank_gates(data: Record) -> Iterator[Problem]:
+    """In YAML, `conditions:` with its lines lost is null, and would let anything through."""
+    states = data.get("states")
+    for name, state in states.items() if isinstance(states, dict) else ():
+        moves = state.get("transitions") if isinstance(state, dict) else None
+        for i, move in enumerate(moves if isinstance(moves, list) else ()):
+            if isinstance(move, dict) and move.get("conditions", ()) is None:
+                at = ("states", name, "transitions", i, "conditions")
+                yield Problem(at, "this has no value", "list the conditions, or remove the key")
 
 
 def _as_dict(problem: Problem) -> Record:

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import Any, NamedTuple, NoReturn, Protocol, runtime_checkable
 
 from fsm_llm.types import ConfigurationError, Record, suggest
 
@@ -131,15 +131,16 @@ class HandlerBuilder:
         return self._among("target_state", states)
 
     def not_on_state(self, *states: str) -> HandlerBuilder:
-        self._states.update(states)
+        self._states.update(self._names(states))
         return self._require(lambda moment: moment.current_state not in states)
 
     def not_on_target_state(self, *states: str) -> HandlerBuilder:
-        self._states.update(states)
+        self._states.update(self._names(states))
         return self._require(lambda moment: moment.target_state not in states)
 
     def when_context_has(self, *keys: str) -> HandlerBuilder:
         """All of these keys are set."""
+        self._names(keys)
         return self._require(lambda moment: all(key in moment.context for key in keys))
 
     def when_keys_updated(self, *keys: str) -> HandlerBuilder:
@@ -159,10 +160,16 @@ class HandlerBuilder:
 
     def when(self, predicate: Callable[..., bool]) -> HandlerBuilder:
         """`predicate(timing, current_state, target_state, context, updated_keys)` is true."""
+        try:
+            inspect.signature(predicate).bind(*Moment._fields)
+        except TypeError:
+            self._refuse(f"when() takes a function of ({', '.join(Moment._fields)})")
         return self._require(lambda moment: predicate(*moment))
 
     def with_priority(self, priority: int) -> HandlerBuilder:
         """The lower number runs first; the default is 100."""
+        if not isinstance(priority, int | float):
+            self._refuse("the priority must be a number")
         self._priority = priority
         return self
 
@@ -185,9 +192,17 @@ class HandlerBuilder:
         )
 
     def _among(self, part: str, names: tuple[str, ...]) -> HandlerBuilder:
-        self._choices.setdefault(part, set()).update(names)
+        self._choices.setdefault(part, set()).update(self._names(names))
         self._states.update(names if part != "updated_keys" else ())
         return self
+
+    def _names(self, names: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(isinstance(name, str) for name in names):
+            self._refuse("give each name as an argument of its own, as in ('a', 'b')")
+        return names
+
+    def _refuse(self, cure: str) -> NoReturn:
+        raise ConfigurationError(f"handler {self._name!r}: {cure}")
 
     def _require(self, condition: Callable[[Moment], bool]) -> HandlerBuilder:
         self._conditions.append(condition)

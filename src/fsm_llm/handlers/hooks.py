@@ -43,7 +43,7 @@ def compose(
     """The term with the handlers in it: at a machine's hooks, or else around the whole."""
     if error_mode not in ("continue", "raise"):
         raise ConfigurationError(f"the error mode is 'continue' or 'raise', not {error_mode!r}")
-    ordered = sorted(map(_checked, handlers or ()), key=lambda h: getattr(h, "priority", 100))
+    ordered = sorted(listed(handlers), key=lambda h: getattr(h, "priority", 100))
     if not ordered:
         return term
     if not any(map(_timing_of, walk(term))):
@@ -58,6 +58,12 @@ def compose(
         return chain([("run", _step(h, timing, error_mode, stored)) for h in due], node)
 
     return rewrite(term, weave)
+
+
+def listed(handlers: Iterable[FSMHandler] | None) -> list[FSMHandler]:
+    if not isinstance(handlers, Iterable | None):
+        raise ConfigurationError("handlers= takes a list; write [handler]")
+    return [_checked(handler) for handler in handlers or ()]
 
 
 def _checked(handler: FSMHandler) -> FSMHandler:

@@ -22,6 +22,7 @@ from fsm_llm.types import (
     Record,
     UnknownConversationError,
     Usage,
+    a_kind,
 )
 
 MAX_MESSAGE = 100_000  # characters
@@ -42,7 +43,7 @@ def checked_id(value: object, what: str) -> str:
 
 def make_event(kind: str, run_id: str, text: object = "", context: object = None) -> Record:
     if not isinstance(text, str):
-        raise InputError(f"the message must be text, not a {type(text).__name__}")
+        raise InputError(f"the message must be text, not {a_kind(text)}")
     if len(text) > MAX_MESSAGE:
         raise InputError(f"the message has {len(text):,} characters; the limit is {MAX_MESSAGE:,}")
     if not text.isascii():  # half a surrogate pair cannot be sent or stored

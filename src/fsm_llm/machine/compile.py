@@ -89,7 +89,7 @@ def _choose(name: str, state: State) -> Term:
 
 
 def _enter(definition: FSMDefinition, clears: Mapping[str, Sequence[str]]) -> Term:
-    sets, entries = {}, {}
+    sets, entries, again = {}, {}, {}
     for name, state in definition.states.items():
         for i, transition in enumerate(state.transitions):
             if updates := transition.set:
@@ -98,10 +98,14 @@ def _enter(definition: FSMDefinition, clears: Mapping[str, Sequence[str]]) -> Te
                 reads = keys_read(list(updates.values()))
                 sets[f"{name}.{i}"] = _step("set", attempt(values), at=at, reads=reads)
         own = {i: each for i, each in enumerate(definition.invariants) if each.state == name}
+        holds = [rule(each.requires, CONTEXT, guard=True) for each in own.values()]
+        names = [each.description or f"invariants[{i}]" for i, each in own.items()]
+        if own and state.invoke:  # a handler may change the context between the entry and the tool
+            again[name] = _step("uphold", *holds, invariants=names)
         entries[name] = _step(
             "enter",
-            *[rule(each.requires, CONTEXT, guard=True) for each in own.values()],
-            invariants=[each.description or f"invariants[{i}]" for i, each in own.items()],
+            *holds,
+            invariants=names,
             reads=keys_read([each.requires for each in own.values()]),
             max_visits=state.max_visits,
             clears=list(clears.get(name, ())),
@@ -113,6 +117,7 @@ def _enter(definition: FSMDefinition, clears: Mapping[str, Sequence[str]]) -> Te
             ("run", case_(field("run", "move"), sets, "run")),
             ("run", when("enter", case_(field("run", "target"), entries))),
             ("run", when("act", announced)),
+            ("run", when("act", by_state(again, "run"))),
         ],
         _step("arrive", "before"),
     )

@@ -131,6 +131,17 @@ def _enter(config: Record) -> Callable[..., Record]:
     return enter
 
 
+def _uphold(config: Record) -> Callable[..., Record]:
+    def uphold(run: Record, *invariants: bool) -> Record:
+        if run["halted"] or all(invariants):
+            return run
+        which = config["invariants"][invariants.index(False)]
+        message = f"state {run['state']!r} cannot act: a handler has broken {which}"
+        return _broken(run, InvariantError(message))
+
+    return uphold
+
+
 def _endless(run: Record, state: str, limit: int) -> TerminationError:
     entered = [what[0] for kind, what in run["trail"] if kind == "entered"]
     last = max(i for i, name in enumerate(entered) if name == state)
@@ -196,6 +207,7 @@ PRIMITIVES: Primitives = {
     "machine.leave": lambda _: _leave,
     "machine.set": _set,
     "machine.enter": _enter,
+    "machine.uphold": _uphold,
     "machine.arrive": lambda _: _arrive,
     "machine.settle": _settle,
     "machine.invoked": _invoked,

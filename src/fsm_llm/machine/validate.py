@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from fsm_llm.machine.definition import FORMAT, FSMDefinition, Part, State
 from fsm_llm.machine.graph import edges, explore, rests_on_wording, rules
+from fsm_llm.machine.slips import find_slips
 from fsm_llm.machine.values import Unfit, fitter
 from fsm_llm.runtime.logic import compile_guard, compile_rule
 from fsm_llm.runtime.schemas import schema_fault
@@ -21,13 +22,13 @@ _SPELLINGS = {"min": "minimum", "max": "maximum", "target": "target_state", "gua
 
 
 def find_problems(definition: FSMDefinition) -> list[Problem]:
+    faults = [*_rules(definition), *_fields(definition)]
     return [
         *_version(definition),
         *_unknown_keys(definition, (), strict=definition.format >= FORMAT),
         *_references(definition),
         *_shape(definition),
-        *_rules(definition),
-        *_fields(definition),
+        *(faults or find_slips(definition)),
     ]
 
 

@@ -18,7 +18,7 @@ from typing import Any
 from fsm_llm.runtime.effects import Steps, onward
 from fsm_llm.runtime.terms import case_key
 from fsm_llm.runtime.values import Failure, copied
-from fsm_llm.types import ASTConstructionError, FSMError, Json, LambdaError
+from fsm_llm.types import ASTConstructionError, FSMError, Json, LambdaError, a_kind
 
 Frame = list[Any]
 GIVEN, WAY = 0, 1
@@ -97,7 +97,7 @@ def field(record: Code, name: str) -> Code:
             return value[name]
         except (LookupError, TypeError):
             has = ", ".join(map(str, value)) if isinstance(value, dict) else ""
-            what = f"a record of {has}" if has else f"a {type(value).__name__}"
+            what = f"a record of {has}" if has else f"{a_kind(value)}"
             raise LambdaError(f"there is no field {name!r} in {what[:200]}") from None
 
     if (slot := record.slot) is None:

@@ -26,7 +26,7 @@ from fsm_llm.runtime.terms import (
 )
 from fsm_llm.runtime.terms import CombinatorOp as Op
 from fsm_llm.runtime.values import plain
-from fsm_llm.types import ASTConstructionError, InputError, Json, Problem, Record
+from fsm_llm.types import ASTConstructionError, InputError, Json, Problem, Record, a_kind
 
 Expr = Term | str
 Function = Expr | Callable[..., Any]
@@ -39,8 +39,7 @@ def _term(value: object) -> Term:
     if is_term(value):
         return value
     raise ASTConstructionError(
-        f"expected a term or a variable's name, not a {type(value).__name__}; "
-        "wrap a constant in literal()"
+        f"expected a term or a variable's name, not {a_kind(value)}; wrap a constant in literal()"
     )
 
 
@@ -86,9 +85,10 @@ def let_(name: str, value: Expr, body: Expr) -> Term:
     return chain([(name, value)], body)
 
 
-def chain(steps: Iterable[tuple[str, Expr]], result: Expr) -> Term:
+def chain(steps: Iterable[tuple[str, Expr]] | Mapping[str, Expr], result: Expr) -> Term:
     """Bind each name in order, then go on with `result`."""
-    bindings = tuple(Binding(name=name, value=_term(value)) for name, value in steps)
+    pairs = steps.items() if isinstance(steps, Mapping) else steps
+    bindings = tuple(Binding(name=name, value=_term(value)) for name, value in pairs)
     last = _term(result)
     if not bindings:
         return last
@@ -99,6 +99,8 @@ def chain(steps: Iterable[tuple[str, Expr]], result: Expr) -> Term:
 
 def case_(scrutinee: Expr, branches: Mapping[Any, Expr], default: Expr | None = None) -> Case:
     """The branch whose key equals the scrutinee, else `default`."""
+    if not isinstance(branches, Mapping):
+        raise ASTConstructionError("case_ takes its branches as a dict from value to term")
     return Case(
         scrutinee=_term(scrutinee),
         branches={case_key(key): _term(branch) for key, branch in branches.items()},

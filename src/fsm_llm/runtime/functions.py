@@ -8,7 +8,7 @@ from typing import Any
 
 from fsm_llm.runtime.effects import Call, Steps, Together, Way, onward
 from fsm_llm.runtime.ops import BUILTIN_OPS, ReduceOp, as_list
-from fsm_llm.types import Json, LambdaError, TerminationError
+from fsm_llm.types import Json, LambdaError, TerminationError, a_kind
 
 
 @dataclass(slots=True)
@@ -26,7 +26,7 @@ def apply(way: Way, fn: Any, *args: Json) -> Steps:
         return (yield Call(way, getattr(fn, "__name__", "function"), fn, args, {}))
     for arg in args:
         if not isinstance(fn, Closure):
-            raise LambdaError(f"a {type(fn).__name__} is not a function, and cannot be applied")
+            raise LambdaError(f"{a_kind(fn)} is not a function, and cannot be applied")
         fn = fn.enter(way, arg) if fn.pure else (yield fn.enter(way, arg))
     return fn
 

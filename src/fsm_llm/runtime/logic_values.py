@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from fsm_llm.runtime.template import as_text
-from fsm_llm.types import Json
+from fsm_llm.types import Json, a_kind
 
 ABSENT: Any = object()
 
@@ -83,7 +83,7 @@ def _arithmetic(combine: Callable[[list[Any]], Any]) -> Callable[..., Json]:
         numbers = [_as_number(value) for value in values]
         if None in numbers:
             odd = values[numbers.index(None)]
-            kind = "an absent value" if odd is None else f"a {type(odd).__name__}"
+            kind = "an absent value" if odd is None else f"{a_kind(odd)}"
             raise ValueError(f"it does arithmetic on {kind}; give the key a number as its default")
         result = combine(numbers)
         if not math.isfinite(result):

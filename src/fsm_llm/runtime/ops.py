@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
-from fsm_llm.types import Json, LambdaError, TerminationError
+from fsm_llm.types import Json, LambdaError, TerminationError, a_kind
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +48,7 @@ def as_list(value: Json, op: str) -> Sequence[Json]:
     if isinstance(value, list | tuple):
         return value
     hint = "; split it first" if isinstance(value, str) else ""
-    raise LambdaError(f"{op} needs a list, not a {type(value).__name__}{hint}")
+    raise LambdaError(f"{op} needs a list, not {a_kind(value)}{hint}")
 
 
 def _count(value: Json, op: str, least: int) -> int:

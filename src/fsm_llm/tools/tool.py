@@ -8,7 +8,7 @@ from functools import update_wrapper
 from types import MethodType
 from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints, overload
 
-from fsm_llm.types import ConfigurationError, Record
+from fsm_llm.types import ConfigurationError, Record, a_kind
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -79,7 +79,7 @@ def by_name(tools: Tools | None) -> dict[str, Callable[..., Any]]:
     table: dict[str, Callable[..., Any]] = {}
     for name, each in pairs:
         if not callable(each):
-            raise ConfigurationError(f"tool {name!r} is a {type(each).__name__}, not a function")
+            raise ConfigurationError(f"tool {name!r} is {a_kind(each)}, not a function")
         fn = each.fn if isinstance(each, Tool) else each
         if table.setdefault(name, fn) != fn:
             raise ConfigurationError(
