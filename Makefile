@@ -1,12 +1,12 @@
 PYTHON ?= python3
 
-.PHONY: install-dev test test-local lint format type-check bench pins
+.PHONY: install-dev test test-local lint format type-check bench soak pins
 
 install-dev:
 	$(PYTHON) dev.py install
 	if [ -d .git ]; then .venv/bin/pre-commit install; fi
 
-test test-local lint format type-check bench:
+test test-local lint format type-check bench soak:
 	$(PYTHON) dev.py $@
 
 # Needs uv. The file holds names and versions alone, so it serves with any package index.

@@ -3,7 +3,7 @@
     chat [ARGS]        talk to the bundled flight bot; ARGS go to `fsm-llm run`
     test [ARGS]        the tests; ARGS go to pytest
     test-local [ARGS]  whole conversations on the embedded model
-    lint | format | type-check | bench | install
+    lint | format | type-check | bench | soak | install
 
 Each first installs what it needs into .venv, at the versions in constraints.txt.
 """
@@ -30,7 +30,8 @@ COMMANDS = {
     "lint": ["lint-imports --no-logo", "ruff format --check", "ruff check"],
     "format": ["ruff check --fix-only", "ruff format"],
     "type-check": ["mypy"],
-    "bench": ["python benchmarks/turn.py"],
+    "bench": ["python benchmarks/turn.py", "python benchmarks/stored.py"],
+    "soak": ["python benchmarks/soak.py"],
     "install": [],
 }
 

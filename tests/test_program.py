@@ -17,14 +17,12 @@ from fsm_llm import (
     react_term,
     tool,
 )
-from fsm_llm.stores import Commit
 from fsm_llm.testing import FunctionOracle, ScriptedOracle
 from fsm_llm.types import (
     ConfigurationError,
     InputError,
     OracleError,
     ProgramModeError,
-    StoreError,
     UnknownConversationError,
 )
 from tests.bots import Chat, shop
@@ -104,15 +102,11 @@ def test_programs_share_conversations_through_a_store_that_holds_json():
     store = MemoryStore()
     one, other = Chat(shop(), session=store), Chat(shop(), session=store, start=False)
     other.turn = one.to_review()
-    stored = store.load(one.id)
-    assert json.loads(json.dumps(stored.snapshot)) == stored.snapshot
+    data = store.load(one.id).data
+    assert json.loads(json.dumps(data)) == data
     assert other.say("yes", ok=True).state == "thanks"
-    with pytest.raises(StoreError):
-        store.commit(one.id, Commit(stored.version, stored.snapshot, [], None, None))
     with pytest.raises(UnknownConversationError, match="program that began it"):
         Chat({**shop(), "name": "another"}, session=store).bot.history(one.id)
-    assert store.delete(one.id)
-    assert one.id not in store.run_ids()
 
 
 def test_history_in_prompts_is_bounded_in_turns_and_length():

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
         unregister_provider_profile,
     )
     from fsm_llm.program import Program, Result
+    from fsm_llm.runs import Runs
     from fsm_llm.runtime import (
         BUILTIN_OPS,
         Abs,
@@ -84,7 +85,7 @@ if TYPE_CHECKING:
         var,
     )
     from fsm_llm.stdlib.agents import react_term
-    from fsm_llm.stores import MemoryStore
+    from fsm_llm.stores import MemoryStore, SQLiteStore
     from fsm_llm.tools import Tool, tool
     from fsm_llm.types import (
         ASTConstructionError,
@@ -95,7 +96,9 @@ if TYPE_CHECKING:
         HandlerExecutionError,
         LLMResponseError,
         OracleError,
+        OutcomeUnknownError,
         ProgramModeError,
+        StoreError,
         TerminationError,
         ToolExecutionError,
         Usage,
@@ -132,12 +135,16 @@ __all__ = [
     "MemoryStore",
     "Oracle",
     "OracleError",
+    "OutcomeUnknownError",
     "Program",
     "ProgramModeError",
     "ProviderProfile",
     "ReduceOp",
     "Result",
+    "Runs",
+    "SQLiteStore",
     "State",
+    "StoreError",
     "Term",
     "TerminationError",
     "Tool",
@@ -198,6 +205,7 @@ _HOMES = (
     "tools",
     "stores",
     "stdlib.agents",
+    "runs",
     "program",
 )
 

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import inspect
 import logging
-from collections.abc import Callable, Collection, Generator, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, TypedDict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, TypedDict
 
 from typing_extensions import Unpack
 
-from fsm_llm import dialog, handlers
 from fsm_llm.formats import Source, load_definition
-from fsm_llm.handlers import ErrorMode, FSMHandler, compose
+from fsm_llm.handlers import ErrorMode, FSMHandler
 from fsm_llm.handlers.hooks import listed
 from fsm_llm.host import (
     AsyncStream,
@@ -22,15 +21,20 @@ from fsm_llm.host import (
     Stream,
     World,
     bindings,
+    connect,
     run_async,
     run_blocking,
 )
-from fsm_llm.host.conversations import Conversations, checked_id, make_event, new_id
-from fsm_llm.machine import FSMDefinition, moves
-from fsm_llm.profiles import HarnessProfile, apply_profile, resolve_profile
-from fsm_llm.runtime import Leaf, Oracle, Term, check, compile_term, is_term, leaves, load_term
-from fsm_llm.runtime.terms import streaming_result
-from fsm_llm.stores import Store, open_store
+from fsm_llm.host.compiled import Compiled, Setup, source_of
+from fsm_llm.host.conversations import Conversations
+from fsm_llm.host.evaluations import evaluate, evaluate_stored
+from fsm_llm.host.events import checked_id, make_event, new_id
+from fsm_llm.host.schedule import Work
+from fsm_llm.machine import FSMDefinition
+from fsm_llm.profiles import HarnessProfile, resolve_profile
+from fsm_llm.runs import Runs, find_run
+from fsm_llm.runtime import Leaf, Oracle, Term, is_term, leaves, load_term
+from fsm_llm.stores import Session
 from fsm_llm.tools import Tools, by_name
 from fsm_llm.types import (
     ASTConstructionError,
@@ -48,8 +52,13 @@ from fsm_llm.types import (
 
 log = logging.getLogger("fsm_llm")
 
-_PRIMITIVES = {**handlers.PRIMITIVES, **moves.PRIMITIVES, **dialog.PRIMITIVES}
 Context = Mapping[str, Any]
+
+
+class _Machine(NamedTuple):
+    definition: FSMDefinition
+    history: int
+    length: int
 
 
 class Arguments(TypedDict, total=False):
@@ -77,6 +86,8 @@ class Result:
     error: FSMError | None = field(default=None, compare=False)
     # The next message is likely to hold a sensitive value: do not echo it.
     wants_secret: bool = False
+    # The number of this turn in its run, from 1; 0 for a term whose run is not stored.
+    turn: int = 0
 
     @property
     def leaf_calls(self) -> int:
@@ -88,12 +99,13 @@ class Program:
 
     `model`, `api_base`, `api_key` and any other keyword (`temperature`, `max_tokens`, `timeout`,
     ...) go to the provider; `oracle` stands in for them all. `concurrency` limits the calls that
-    one step has under way. `inputs` names a term's inputs, so that any other name is an error.
+    one step has under way. `inputs` names a term's inputs, so that any other name is an error,
+    and `name` tells its stored runs from those of other terms.
     """
 
     def __init__(
         self,
-        term: Term | Record,
+        term: Term | Record | _Machine,
         *,
         model: str | None = None,
         api_base: str | None = None,
@@ -102,9 +114,10 @@ class Program:
         tools: Tools | None = None,
         handlers: Iterable[FSMHandler] | None = None,
         handler_error_mode: ErrorMode = "continue",
-        session: Store | str | None = None,
+        session: Session = None,
         profile: HarnessProfile | str | None = None,
         inputs: Collection[str] | None = None,
+        name: str = "term",
         concurrency: int = 32,
         **options: Any,
     ) -> None:
@@ -113,24 +126,31 @@ class Program:
         if isinstance(term, dict) and "states" in term:
             raise ASTConstructionError("this is a machine's definition, not a term; use from_fsm")
         term = load_term(term) if isinstance(term, dict) else term
-        if not is_term(term):
+        harness = resolve_profile(profile)
+        source: FSMDefinition | Term
+        if isinstance(term, _Machine):
+            source, *limits = term
+        elif is_term(term):
+            source, limits = term, []
+        else:
             raise ASTConstructionError(f"{a_kind(term)} is not a term; for a file, use from_fsm")
-        if harness := resolve_profile(profile):
-            term = apply_profile(term, harness)
-        needs = check(term, inputs, _PRIMITIVES)
-        self.term = compose(streaming_result(term), handlers, handler_error_mode)
-        # Handlers may supply inputs, so with them only the run itself can tell what is missing.
-        self._needs = replace(needs, inputs={}) if handlers else needs
-        self._start = compile_term(self.term, _PRIMITIVES)
+        setup = Setup(listed(handlers), handler_error_mode, harness, *limits)
+        self._compiled = compiled = Compiled(source, setup, checked_id(name, "name"), inputs)
+        self.term, self.definition = compiled.term, compiled.definition
         provider = harness.provider_profile_name if harness else None
         self._models = Models(
             oracle, model, provider, api_base=api_base, api_key=api_key, **options
         )
         self._world = World(self._models.oracle_for, by_name(tools), concurrency)
-        self.store = open_store(session)
-        self.definition: FSMDefinition | None = None
+        self.store = connect(session)
+        self.runs = Runs(self.store)
+        self._stores_terms = session is not None
         self._conversations: Conversations | None = None
         self._tools_checked = False
+        if self.definition:
+            self._conversations = Conversations(compiled, setup, self._world, self.store)
+            for warning in bindings.unknown_states(self.definition, setup.handlers):
+                log.warning("%s", warning)
 
     @classmethod
     def from_term(cls, term: Term | Record, **settings: Any) -> Program:
@@ -150,6 +170,7 @@ class Program:
             inspect.signature(factory).bind(*factory_args, **(factory_kwargs or {}))
         except TypeError as error:
             raise ConfigurationError(f"the factory cannot be called so: {error}") from None
+        settings.setdefault("name", getattr(factory, "__name__", "term"))
         return cls(factory(*factory_args, **(factory_kwargs or {})), **settings)
 
     @classmethod
@@ -157,23 +178,37 @@ class Program:
         cls,
         fsm_definition: Source,
         *,
-        handlers: Iterable[FSMHandler] | None = None,
         max_history_size: int = 5,
         max_message_length: int = 1000,
         transition_config: object = None,  # read and ignored: moves are not scored
         **settings: Any,
     ) -> Program:
         """A program that takes messages, from a JSON or YAML file, a dict or an `FSMDefinition`."""
-        definition, handlers = load_definition(fsm_definition), listed(handlers)
-        term = dialog.compile_fsm(
-            definition, max_history_size=max_history_size, max_message_length=max_message_length
-        )
-        program = cls(term, handlers=handlers, inputs=("snapshot", "event"), **settings)
-        program.definition = definition
-        program._conversations = Conversations(definition, program._start, program.store)
-        for warning in bindings.unknown_states(definition, handlers):
-            log.warning("%s", warning)
-        return program
+        require_count("max_history_size", max_history_size, 0)
+        require_count("max_message_length", max_message_length, 1)
+        definition = load_definition(fsm_definition)
+        return cls(_Machine(definition, max_history_size, max_message_length), **settings)
+
+    @classmethod
+    def from_run(cls, run_id: str, session: Session, **settings: Any) -> Program:
+        """The program that a stored run is pinned to. Its tools and handlers are not stored."""
+        store = connect(session, create=False)
+        run, data, journal = find_run(store, run_id)
+        setup = data.get("setup") or journal[0]["setup"]
+        if "handlers" in setup and "handlers" not in settings:
+            names = ", ".join(dict.fromkeys(name for name, *_ in setup["handlers"]))
+            raise ConfigurationError(
+                f"run {run_id!r} has had handlers ({names}), which may guard it; "
+                "go on with it from the Python program that has them"
+            )
+        if "profile" in setup:
+            settings.setdefault("profile", HarnessProfile(**setup["profile"]))
+        source = source_of(store.document(run.definition))
+        if not isinstance(source, FSMDefinition):
+            return cls(source, session=store, name=run.name, **settings)
+        history = settings.pop("max_history_size", setup["history"])
+        length = settings.pop("max_message_length", setup["length"])
+        return cls(_Machine(source, history, length), session=store, **settings)
 
     @property
     def model(self) -> tuple[str, str]:
@@ -197,7 +232,8 @@ class Program:
         """Give a machine a `message`, or run a term on `inputs`.
 
         Without a `conversation_id`, a message begins a new conversation. A `message_id` that the
-        conversation has taken before gets the same result again, and does nothing.
+        conversation has taken before gets the same result again, and does nothing. A term's
+        `conversation_id` names its run: it is begun, taken up where it stopped, or found done.
         """
         return run_blocking(
             self._job(message, inputs, conversation_id, message_id, initial_context)
@@ -233,15 +269,26 @@ class Program:
     ) -> Stream[Result]:
         return Stream(self._opening(initial_context, conversation_id))
 
+    def resume(self, conversation_id: str, *, inputs: Context | None = None) -> Result:
+        """Finish a step that was interrupted, or a term that failed; else say where the run is.
+
+        A term has its inputs stored, except for functions: give those again.
+        """
+        return run_blocking(self._resuming(conversation_id, inputs))
+
+    async def aresume(self, conversation_id: str, *, inputs: Context | None = None) -> Result:
+        return await run_async(self._resuming(conversation_id, inputs))
+
     def end(self, conversation_id: str) -> Result:
         """Close a conversation where it stands, and run the END_CONVERSATION handlers."""
-        event = make_event("end", checked_id(conversation_id, "conversation_id"))
-        return run_blocking(self._turn(event, may_create=False))
+        return run_blocking(self._turn(conversation_id, make_event("end")))
+
+    async def aend(self, conversation_id: str) -> Result:
+        return await run_async(self._turn(conversation_id, make_event("end")))
 
     def history(self, conversation_id: str) -> list[Record]:
         """A conversation's messages, each a `role` and a `content`, with secrets masked."""
-        self._machine().load(conversation_id)
-        return self.store.transcript(conversation_id)
+        return self._machine().history(checked_id(conversation_id, "conversation_id"))
 
     def warm(self) -> None:
         """Download and load an embedded model now, not in the middle of the first turn."""
@@ -260,8 +307,13 @@ class Program:
         return self._conversations
 
     def _opening(self, context: Context | None, given_id: str | None) -> Job[Result]:
-        run_id = new_id() if given_id is None else checked_id(given_id, "conversation_id")
-        return self._turn(make_event("start", run_id, context=context), may_create=True)
+        run_id = new_id() if given_id is None else given_id
+        return self._turn(run_id, make_event("start", context=context), may_create=True)
+
+    def _resuming(self, run_id: str, inputs: Context | None) -> Job[Result]:
+        if self._conversations is None:
+            return self._evaluation(inputs, checked_id(run_id, "conversation_id"), may_create=False)
+        return self._turn(run_id, make_event("resume"))
 
     def _job(
         self,
@@ -272,39 +324,48 @@ class Program:
         initial_context: Context | None = None,
     ) -> Job[Result]:
         if self._conversations is None:
-            if (message, conversation_id, message_id, initial_context) != (None,) * 4:
+            if (message, message_id, initial_context) != (None,) * 3:
                 self._machine()
-            step = Step(self._world)
-            complete = bindings.complete_inputs(self._needs, inputs or {}, self._world.tools)
-            return Job(_result(step, self._evaluate(step, complete)), step)
+            return self._evaluation(inputs, conversation_id, may_create=True)
         if message is None or inputs is not None:
             raise ProgramModeError(
                 "a machine takes invoke(message=...), with any values in initial_context=; "
                 "for it to speak first, use start()"
             )
-        is_new = conversation_id is None
-        if not is_new and initial_context is not None:
-            raise InputError("initial_context is for a new conversation; use it in start()")
-        run_id = new_id() if is_new else checked_id(conversation_id, "conversation_id")
+        event = make_event("message", message, initial_context)
         message_id = None if message_id is None else checked_id(message_id, "message_id")
-        event = make_event("message", run_id, message, initial_context)
-        return self._turn(event, may_create=is_new, message_id=message_id)
+        if conversation_id is None:
+            run_id = self._conversations.id_for(event, message_id) if message_id else new_id()
+            return self._turn(run_id, event, message_id, may_create=True)
+        if initial_context is not None:
+            raise InputError("initial_context is for a new conversation; use it in start()")
+        return self._turn(conversation_id, event, message_id)
 
     def _turn(
-        self, event: Record, *, may_create: bool, message_id: str | None = None
+        self, run_id: str, event: Record, message_id: str | None = None, *, may_create: bool = False
     ) -> Job[Result]:
         conversations, step = self._machine(), Step(self._world)
         self.check_tools()
-        steps = conversations.take(step, event, may_create=may_create, message_id=message_id)
-        return Job(_result(step, steps), step, (id(self.store), event["id"]))
+        checked_id(run_id, "conversation_id")
+        work = conversations.take(step, run_id, event, message_id, may_create)
+        return Job(_result(step, work), step, self.store.blocks)
 
-    def _evaluate(self, step: Step, inputs: Record) -> Generator[Any, Any, Record]:
-        value = yield from self._start(inputs)
-        return {"value": value, "oracle_calls": step.oracle_calls, "usage": step.usage}
+    def _evaluation(
+        self, inputs: Context | None, run_id: str | None, *, may_create: bool
+    ) -> Job[Result]:
+        compiled, step, given = self._compiled, Step(self._world), inputs or {}
+        if not isinstance(given, Mapping):
+            raise InputError("inputs= takes a dict from name to value")
+        if run_id is None and not self._stores_terms:
+            complete = bindings.complete_inputs(compiled.needs, given, self._world.tools)
+            return Job(_result(step, evaluate(compiled, step, complete)), step)
+        run_id = new_id() if run_id is None else checked_id(run_id, "conversation_id")
+        work = evaluate_stored(compiled, step, self.store, run_id, given, may_create)
+        return Job(_result(step, work), step, self.store.blocks)
 
 
-def _result(step: Step, steps: Generator[Any, Any, Record]) -> Generator[Any, Any, Result]:
-    result = Result(**(yield from steps))
+def _result(step: Step, work: Work[Record]) -> Work[Result]:
+    result = Result(**(yield from work))
     step.show_result(result.value)
     return result
 

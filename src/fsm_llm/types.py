@@ -80,6 +80,9 @@ def a_kind(value: object) -> str:
 class FSMError(Exception):
     """The root of every error that this package raises."""
 
+    # Whether a term has caught it, and so may have gone another way because of it.
+    was_caught = False
+
     def __init__(self, message: str, details: Record | None = None) -> None:
         super().__init__(message)
         self.details = details or {}
@@ -153,8 +156,23 @@ class ConversationEndedError(FSMError):
     """The conversation is over and takes no more messages."""
 
 
+# The store, or what is in it, stands in the way. What was stored is intact.
+
+
 class StoreError(FSMError):
     """The store refused a read or a write."""
+
+
+class SecretKeyError(StoreError):
+    """The key to sealed runs is missing, or is not theirs."""
+
+
+class LeaseLostError(StoreError):
+    """Another worker has taken the run over, or it was deleted, during this step."""
+
+
+class ReplayMismatchError(FSMError):
+    """The program does not do what the journal says that it did."""
 
 
 # The model failed: try again later, or with another model.
@@ -199,12 +217,23 @@ class ToolExecutionError(ToolError):
     """A tool raised, or returned what its field cannot hold."""
 
 
+class UnstorableResultError(ToolExecutionError):
+    """A tool ran, and returned what JSON cannot hold."""
+
+
+class OutcomeUnknownError(ToolError):
+    """A tool was started, and its process ended before the result was recorded."""
+
+
 class HandlerSystemError(FSMError):
     """A handler could not be used."""
 
 
 class HandlerExecutionError(HandlerSystemError):
-    """A handler raised."""
+    """A handler raised. One that is read back from a journal has only its message."""
+
+    handler_name = ""
+    original_error: Exception | None = None
 
     def __init__(self, handler_name: str, original_error: Exception) -> None:
         cause = f"{type(original_error).__name__}: {original_error}"

@@ -128,7 +128,8 @@ def test_a_failed_tool_takes_the_error_path_or_fails_the_run(tool):
     turn = working(to("end"), tool=tool, invoke={"on_error": "oops"}, fields=fields)
     assert (turn.state, turn.status, turn.error) == ("oops", "done", None)
     turn = working(to("end"), tool=tool, fields=fields)
-    assert (turn.state, turn.status, type(turn.error)) == ("start", "failed", ToolExecutionError)
+    assert (turn.state, turn.status) == ("start", "failed")
+    assert isinstance(turn.error, ToolExecutionError)
 
 
 def test_the_text_false_from_a_tool_opens_no_gate():

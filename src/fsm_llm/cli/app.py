@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from fsm_llm.cli import runs
 from fsm_llm.cli.mode import with_command
 from fsm_llm.cli.run import run
 from fsm_llm.cli.screen import Screen, survive_any_encoding
@@ -26,6 +27,10 @@ def main(args: Sequence[str] | None = None) -> None:
     """`fsm-llm`"""
     app = _app(run, validate, visualize)
     app.callback()(_root)
+    group = _app()
+    for name, command in runs.COMMANDS.items():
+        group.command(name)(command)
+    app.add_typer(group, name="runs", help=runs.HELP)
     _launch(app, "fsm-llm", args, with_command)
 
 

@@ -9,39 +9,58 @@ from fsm_llm.cli.keyboard import Keyboard
 from fsm_llm.cli.transcript import Transcript
 from fsm_llm.host import Stream
 from fsm_llm.program import Program, Result
-from fsm_llm.types import FSMError, Record
+from fsm_llm.stores import MemoryStore
+from fsm_llm.types import (
+    ConversationEndedError,
+    FSMError,
+    OutcomeUnknownError,
+    Record,
+    UnknownConversationError,
+)
 
 _log = logging.getLogger("fsm_llm")
+_FOR_GOOD = (ConversationEndedError, OutcomeUnknownError, UnknownConversationError)
 
 
-def converse(bot: Program, context: Record | None, transcript: Transcript) -> int:
+def converse(
+    bot: Program, context: Record | None, transcript: Transcript, resumed: str | None = None
+) -> int:
     screen = transcript.screen
     keyboard = Keyboard(screen)
     if keyboard.is_interactive:
         screen.note("Type exit to leave.")
     try:
-        turn = _show(bot.stream_start(context), transcript)
+        turn = _show(bot.stream_start(context, conversation_id=resumed), transcript)
     except FSMError as error:
         transcript.failure(error)
         return 1
     conversation = str(turn.conversation_id)
-    while turn.status == "waiting":
-        message = None if screen.out.has_lost_reader else keyboard.read(turn.wants_secret)
-        if message is None:
+    if resumed and turn.status != "waiting":
+        screen.note(
+            "This conversation has ended. `fsm-llm runs fork` goes on from an earlier turn."
+        )
+    lasts = not isinstance(bot.store, MemoryStore)
+    try:
+        while turn.status == "waiting":
+            message = None if screen.out.has_lost_reader else keyboard.read(turn.wants_secret)
+            if message is None:
+                break
+            if not keyboard.echoes:
+                transcript.message("[hidden]" if turn.wants_secret else message)
+            try:
+                turn = _show(bot.stream(message, conversation_id=conversation), transcript)
+            except FSMError as error:
+                transcript.failure(error)
+                # Piped lines that follow would answer questions that were never asked.
+                if not keyboard.is_interactive or isinstance(error, _FOR_GOOD):
+                    return 1
+                screen.note("The message was not taken. Try again, or type exit.")
+        return 1 if turn.status == "failed" else 0
+    finally:
+        if turn.status == "waiting" and lasts:
+            screen.note(f"To go on, run the same command with --resume {conversation}")
+        elif turn.status == "waiting":
             bot.end(conversation)
-            return 0
-        if not keyboard.echoes:
-            transcript.message("[hidden]" if turn.wants_secret else message)
-        try:
-            turn = _show(bot.stream(message, conversation_id=conversation), transcript)
-        except FSMError as error:
-            transcript.failure(error)
-            if not keyboard.is_interactive:
-                # The lines that follow would answer questions that were never asked.
-                bot.end(conversation)
-                return 1
-            screen.note("The message was not taken. Try again, or type exit.")
-    return 1 if turn.status == "failed" else 0
 
 
 def _show(stream: Stream[Result], transcript: Transcript) -> Result:

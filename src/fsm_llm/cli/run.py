@@ -6,35 +6,31 @@ import json
 import logging
 import sys
 from contextlib import redirect_stdout
-from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from fsm_llm.cli.binding import ApiBaseOption, ModelOption, ToolsOption, bind
 from fsm_llm.cli.screen import Screen
+from fsm_llm.cli.session import SessionOption, open_session
 from fsm_llm.cli.target import FsmOption, TargetArgument, find_target
-from fsm_llm.types import DefinitionError, Record, ToolNotFoundError
+from fsm_llm.types import DefinitionError, InputError, Record
+
+if TYPE_CHECKING:
+    from fsm_llm.machine import FSMDefinition
+    from fsm_llm.stores import Store
 
 
 def run(
     invocation: typer.Context,
     target: TargetArgument = None,
     fsm: FsmOption = None,
-    model: Annotated[
-        str | None,
-        typer.Option(
-            "--model",
-            "-m",
-            metavar="NAME",
-            help="Such as openai/gpt-4o-mini or local. By default LLM_MODEL, "
-            "else a provider whose key is set, else local.",
-        ),
-    ] = None,
-    api_base: Annotated[
-        str | None, typer.Option(metavar="URL", help="The address of the model's server.")
-    ] = None,
-    tools: Annotated[
-        Path | None, typer.Option(metavar="FILE.py", help="The functions that the bot may call.")
+    model: ModelOption = None,
+    api_base: ApiBaseOption = None,
+    tools: ToolsOption = None,
+    session: SessionOption = None,
+    resume: Annotated[
+        str | None, typer.Option(metavar="ID", help="Go on with a stored conversation.")
     ] = None,
     context: Annotated[
         str | None, typer.Option(metavar="JSON", help="What the bot knows at the start.")
@@ -64,26 +60,21 @@ def run(
     """Talk to a bot, by typing or by piping in a message a line."""
     # Imported here, so that the other commands start without the runtime's weight.
     from fsm_llm.cli.conversation import converse
-    from fsm_llm.cli.toolfile import load_tools
     from fsm_llm.cli.transcript import JsonTranscript, Transcript
-    from fsm_llm.formats import inspect_definition
     from fsm_llm.host import load_dotenv
-    from fsm_llm.oracles import choose_model
-    from fsm_llm.program import Program
-    from fsm_llm.tools import by_name
 
     screen: Screen = invocation.obj
     load_dotenv()
     if verbose:
         logging.getLogger("fsm_llm").setLevel(logging.INFO)
-    found, known = find_target(target, fsm), _context(context)
-    # Not loaded but inspected, as `Program` logs the warnings.
-    report = inspect_definition(found.path)
-    if report.definition is None:
-        raise DefinitionError(report.errors, report.source)
-    wanted = {state.invoke.tool for state in report.definition.states.values() if state.invoke}
-    model, reason = choose_model(model, api_base)
+    if resume and context:
+        raise typer.BadParameter("it is for a new conversation", param_hint="--context")
+    known = _context(context)
+    found = find_target(target, fsm) if target or fsm or not resume else None
+    definition = _definition(found.path) if found else None
+    store = open_session(session, create=not resume)
     settings: Record = {
+        "model": model,
         "api_base": api_base,
         "temperature": temperature,
         "max_tokens": max_tokens,
@@ -92,21 +83,37 @@ def run(
     }
     # What a tool prints must not land among the lines of JSON.
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
-        bot = Program.from_fsm(
-            report.definition,
-            model=model,
-            tools=by_name(found.tools) | (load_tools(tools, wanted) if tools else {}),
-            **{name: value for name, value in settings.items() if value is not None},
-        )
-        try:
-            bot.check_tools()
-        except ToolNotFoundError as error:
-            cure = f"define them in {tools}" if tools else "pass --tools FILE.py"
-            raise ToolNotFoundError(f"{error}; {cure}") from error
-        if bot.leaves:
-            screen.note(f"Model: {model} ({reason or '--model names it'})")
+        if resume:
+            _check_resumable(screen, store, resume, definition)
+        source = resume or definition
+        assert source
+        bot = bind(screen, store, source, tools, settings, found.tools if found else ())
         bot.warm()
-        raise typer.Exit(converse(bot, known, (JsonTranscript if as_json else Transcript)(screen)))
+        transcript = (JsonTranscript if as_json else Transcript)(screen)
+        raise typer.Exit(converse(bot, known, transcript, resume))
+
+
+def _definition(path: str) -> FSMDefinition:
+    from fsm_llm.formats import inspect_definition
+
+    report = inspect_definition(path)  # not loaded, as `Program` logs the warnings
+    if report.definition is None:
+        raise DefinitionError(report.errors, report.source)
+    return report.definition
+
+
+def _check_resumable(screen: Screen, store: Store, run_id: str, file: FSMDefinition | None) -> None:
+    from fsm_llm.host.bindings import check_owner
+    from fsm_llm.host.compiled import digest_of, document_of
+    from fsm_llm.runs import find_run
+
+    run = find_run(store, run_id).run
+    if run.kind == "term":
+        raise InputError(f"run {run_id!r} is no conversation; use `fsm-llm runs resume`")
+    if file:
+        check_owner(run, "machine", file.name)
+        if digest_of(document_of(file)) != run.definition:
+            screen.note("The file has changed. This run stays as it began; see `runs migrate`.")
 
 
 def _context(text: str | None) -> Record | None:

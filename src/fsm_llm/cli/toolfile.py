@@ -41,7 +41,7 @@ def _listed(tools: Any, path: Path) -> Tools:
     if not isinstance(tools, Mapping | list | tuple):
         raise ToolError(f"{path}: TOOLS must be a list of functions, or a dict of them by name")
     try:
-        return by_name(tools)
+        return {**by_name(tools)}
     except ConfigurationError as error:
         raise ToolError(f"{path}: TOOLS: {error}") from error
 

@@ -37,6 +37,13 @@ class Transcript:
         ending = "" if result.status in ("waiting", result.state) else f", {result.status}"
         self.screen.say((f"{_MARGIN}[state: {result.state}{ending}]", "dim"))
 
+    def whole(self, result: Result, seconds: float) -> None:
+        """A turn that was not streamed."""
+        self.reply([Chunk(result.value)])
+        self.turn(result, seconds)
+        if result.error:
+            self.screen.error(result.error)
+
     def failure(self, error: FSMError) -> None:
         self.screen.error(error)
 
@@ -88,6 +95,7 @@ class JsonTranscript(Transcript):
                 "state": result.state,
                 "status": result.status,
                 "conversation_id": result.conversation_id,
+                "turn": result.turn,
                 "wants_secret": result.wants_secret,
                 "oracle_calls": result.oracle_calls,
                 "usage": asdict(result.usage),

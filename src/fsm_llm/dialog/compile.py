@@ -17,7 +17,7 @@ from fsm_llm.handlers import hook
 from fsm_llm.machine.compile import by_state, compile_moves
 from fsm_llm.machine.definition import FSMDefinition, State
 from fsm_llm.machine.graph import keys_in_rules, keys_written, rests_on_wording
-from fsm_llm.runtime.dsl import Expr, app, attempt, case_, chain, field, literal, primitive
+from fsm_llm.runtime.dsl import Expr, app, attempt, chain, field, literal, primitive, switch
 from fsm_llm.runtime.executor import Primitives
 from fsm_llm.runtime.terms import Term
 from fsm_llm.types import Json, Record, require_count
@@ -55,12 +55,17 @@ def compile_fsm(
     """The term that takes one turn of this machine."""
     require_count("max_history_size", max_history_size, 0)
     require_count("max_message_length", max_message_length, 1)
-    dialog = _Dialog(ensure_valid(definition))
+    return compile_turn(ensure_valid(definition), max_history_size, max_message_length)
+
+
+def compile_turn(definition: FSMDefinition, exchanges: int, length: int) -> Term:
+    """`compile_fsm` without its checks: a stored definition must outlive stricter ones."""
+    dialog = _Dialog(definition)
     # A first message may find the machine stopped by its own start.
-    heard = _unless_halted(case_(field("run", "status"), {"waiting": dialog.message()}, "run"))
+    heard = _unless_halted(switch(field("run", "status"), {"waiting": dialog.message()}, "run"))
     start = _then(
         hook(At.START_CONVERSATION),
-        case_(
+        switch(
             field("run", "halted"),
             {True: _step("with", {"status": "failed"})},
             app("move", "run"),
@@ -76,13 +81,13 @@ def compile_fsm(
             ("move", dialog.moves()),
             ("run", dialog.begin()),
             ("run", _if(field("run", "fresh"), start)),
-            ("run", case_(field("event", "type"), events)),
-            ("run", case_(field("event", "type"), {"end": "run"}, dialog.reply())),
-            ("run", case_(field("run", "status"), {"waiting": "run"}, ending)),
+            ("run", switch(field("event", "type"), events)),
+            ("run", switch(field("event", "type"), {"end": "run"}, dialog.reply())),
+            ("run", switch(field("run", "status"), {"waiting": "run"}, ending)),
             ("run", _if(_step("has", "fault"), failed)),
             ("run", dialog.remember()),
         ],
-        dialog.finish(history=2 * max_history_size, length=max_message_length),
+        dialog.finish(history=2 * exchanges, length=length),
     )
 
 
@@ -96,11 +101,11 @@ def _then(*steps: Expr) -> Term:
 
 
 def _if(test: Term, step: Expr) -> Term:
-    return case_(test, {True: step}, "run")
+    return switch(test, {True: step}, "run")
 
 
 def _unless_halted(step: Expr) -> Term:
-    return case_(field("run", "halted"), {True: "run"}, step)
+    return switch(field("run", "halted"), {True: "run"}, step)
 
 
 class _Dialog:
@@ -227,10 +232,10 @@ class _Dialog:
         }
         written = {n: self._written(n, state) for n, state in states.items() if n not in says}
         # After a failure no call is made, but a fixed line for the state reached still holds.
-        after_error = case_(
+        after_error = switch(
             field("run", "status"), {"failed": literal(None)}, by_state(says, literal(None))
         )
-        text = case_(_step("has", "error"), {True: after_error}, by_state({**says, **written}))
+        text = switch(_step("has", "error"), {True: after_error}, by_state({**says, **written}))
         return _step("replied", None, attempt(text))
 
     def _written(self, name: str, state: State) -> Term:
@@ -248,7 +253,7 @@ class _Dialog:
         if state.response_instructions != "":
             return call
         # A silent state answers with its name, but the bot's opening line is always written.
-        return case_(field("event", "type"), {"start": call}, literal(f"[{name}]"))
+        return switch(field("event", "type"), {"start": call}, literal(f"[{name}]"))
 
     def finish(self, **limits: int) -> Term:
         states = {

@@ -94,7 +94,7 @@ def _name(source: object) -> str:
 
 def _report(source: Source, name: str) -> Report:
     if isinstance(source, str | os.PathLike):
-        document = _read(os.fsdecode(source))
+        document = read_document(os.fsdecode(source), _ESSENTIALS)
     else:
         document = Document(source)
     try:
@@ -106,10 +106,10 @@ def _report(source: Source, name: str) -> Report:
     return Report(name, definition if is_valid else None, problems)
 
 
-def _read(path: str) -> Document:
+def read_document(path: str, essentials: str) -> Document:
     text = read_text(path)
     if not text.strip():
-        raise unreadable("the file is empty", _ESSENTIALS, (1, 1))
+        raise unreadable("the file is empty", essentials, (1, 1))
     suffix = os.path.splitext(path)[1].lower()
     starts_as_json = re.match(r"\s*([{\[]|//|/\*|```json)", text)
     if suffix == ".json" or (starts_as_json and suffix not in (".yaml", ".yml")):

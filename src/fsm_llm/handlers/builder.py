@@ -34,7 +34,7 @@ class Moment(NamedTuple):
 
 @runtime_checkable
 class FSMHandler(Protocol):
-    """A handler as a class. `name`, `priority` and `critical` are read if it has them."""
+    """A handler as a class. It may have a `name`, a `priority`, `critical` and `idempotent`."""
 
     def should_execute(
         self,
@@ -82,6 +82,7 @@ class BuiltHandler:
     states: frozenset[str]  # every state that its conditions name
     conditions: tuple[Callable[[Moment], bool], ...]
     action: Callable[[Moment], Any]
+    idempotent: bool = False
 
     def should_execute(
         self,
@@ -108,7 +109,7 @@ class HandlerBuilder:
     def __init__(self, name: str = "LambdaHandler") -> None:
         self._name = name
         self._priority = 100
-        self._critical = False
+        self._critical = self._idempotent = False
         self._timings: set[HandlerTiming] = set()
         self._states: set[str] = set()
         self._choices: dict[str, set[str]] = {}
@@ -178,6 +179,11 @@ class HandlerBuilder:
         self._critical = value
         return self
 
+    def idempotent(self, value: bool = True) -> HandlerBuilder:
+        """If a crash interrupts it, it is safe to run again."""
+        self._idempotent = value
+        return self
+
     def do(self, fn: Callable[..., Any]) -> BuiltHandler:
         """Finish with `fn(context)`, or a function that takes any of `Moment`'s fields by name."""
         choices = [_one_of(part, frozenset(names)) for part, names in self._choices.items()]
@@ -189,6 +195,7 @@ class HandlerBuilder:
             frozenset(self._states),
             (*choices, *self._conditions),
             _action(fn, self._name),
+            self._idempotent,
         )
 
     def _among(self, part: str, names: tuple[str, ...]) -> HandlerBuilder:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Awaitable, Callable, Iterator
-from typing import Any
+from functools import partial
+from typing import Any, NoReturn
 
 from fsm_llm.handlers.builder import BuiltHandler, FSMHandler, HandlerTiming, Moment
+from fsm_llm.runtime.effects import Conditional
 from fsm_llm.runtime.logic import EVERYTHING
 from fsm_llm.runtime.values import copied, plain
 from fsm_llm.types import HandlerExecutionError, Json, Record
@@ -47,7 +49,9 @@ def name_of(handler: FSMHandler) -> str:
     return str(getattr(handler, "name", None) or type(handler).__name__)
 
 
-def runner(handler: FSMHandler, timing: HandlerTiming, *, stored: bool) -> Callable[[Record], Json]:
+def runner(
+    handler: FSMHandler, timing: HandlerTiming, *, stored: bool, idempotent: bool
+) -> Conditional:
     """A function from what a hook shows to the handler's outcome; None if it did not apply.
 
     A context that is `stored` takes only JSON.
@@ -64,18 +68,25 @@ def runner(handler: FSMHandler, timing: HandlerTiming, *, stored: bool) -> Calla
         except Exception as error:
             raise HandlerExecutionError(name_of(handler), error) from error
 
-    def run(shown: Record) -> Json:
-        context = _Watched(shown["context"])
-        moment = Moment(timing, shown["state"], shown["target"], context, set(shown["updated"]))
+    def run(moment: Moment, context: _Watched) -> Json:
         try:
-            if not handler.should_execute(*moment):
-                return None
             built = isinstance(handler, BuiltHandler) and handler.action
             returned = built(moment) if built else handler.execute(context)
             if inspect.isawaitable(returned):
                 return later(returned, context)
             return outcome(returned, context)
         except Exception as error:
-            raise HandlerExecutionError(name_of(handler), error) from error
+            fail(error)
 
-    return run
+    def fail(error: Exception) -> NoReturn:
+        raise HandlerExecutionError(name_of(handler), error) from error
+
+    def prepare(shown: Record) -> Callable[[], Json] | None:
+        context = _Watched(shown["context"])
+        moment = Moment(timing, shown["state"], shown["target"], context, set(shown["updated"]))
+        try:
+            return partial(run, moment, context) if handler.should_execute(*moment) else None
+        except Exception as error:
+            return partial(fail, error)
+
+    return Conditional(prepare, idempotent)

@@ -20,17 +20,24 @@ from fsm_llm.handlers.builder import BuiltHandler, FSMHandler, HandlerBuilder, H
 from fsm_llm.handlers.calls import name_of, runner
 from fsm_llm.runtime.check import needs_of
 from fsm_llm.runtime.code import unchanged
-from fsm_llm.runtime.dsl import attempt, call, case_, chain, field, primitive
+from fsm_llm.runtime.dsl import attempt, call, chain, field, primitive, switch
 from fsm_llm.runtime.executor import Primitives
+from fsm_llm.runtime.logic import EVERYTHING
 from fsm_llm.runtime.terms import INPUTS, Combinator, CombinatorOp, Named, Term, rewrite, walk
 from fsm_llm.runtime.values import updated
-from fsm_llm.types import ASTConstructionError, ConfigurationError, Json, Record
+from fsm_llm.types import (
+    ASTConstructionError,
+    ConfigurationError,
+    Json,
+    OutcomeUnknownError,
+    Record,
+)
 
 ErrorMode = Literal["continue", "raise"]
 
 log = logging.getLogger("fsm_llm")
 # These only look on: a turn that fails after them can still be dropped whole.
-_ONLOOKERS = (HandlerTiming.PRE_PROCESSING, HandlerTiming.ERROR)
+ONLOOKERS = (HandlerTiming.PRE_PROCESSING, HandlerTiming.ERROR)
 
 
 def hook(timing: HandlerTiming) -> Term:
@@ -77,6 +84,12 @@ def _checked(handler: FSMHandler) -> FSMHandler:
     return handler
 
 
+def timing_in(name: str) -> str | None:
+    """The timing in the name of a handler's call; None for a tool's."""
+    timing, colon, _ = name.partition(":")
+    return timing if colon and timing.upper() in HandlerTiming.__members__ else None
+
+
 def _timing_of(node: Term) -> HandlerTiming | None:
     if isinstance(node, Combinator) and node.op is CombinatorOp.CALL:
         is_hook = node.data["name"] == "hook" and "config" in node.data
@@ -85,13 +98,15 @@ def _timing_of(node: Term) -> HandlerTiming | None:
 
 
 def _step(handler: FSMHandler, timing: HandlerTiming, mode: ErrorMode, stored: bool) -> Term:
-    fn = Named.of(f"{timing.value}:{name_of(handler)}", runner(handler, timing, stored=stored))
+    idempotent = timing in ONLOOKERS or bool(getattr(handler, "idempotent", False))
+    run = runner(handler, timing, stored=stored, idempotent=idempotent)
+    fn = Named.of(f"{timing.value}:{name_of(handler)}", run)
     fatal = mode == "raise" or bool(getattr(handler, "critical", False))
     outcome = attempt(call(fn, primitive("handlers.show", timing.value, "run")))
     taken = primitive("handlers.take", {"timing": timing.value, "fatal": fatal}, "run", outcome)
     if timing is HandlerTiming.ERROR:
         return taken
-    return case_(field("run", "halted"), {True: "run"}, taken)
+    return switch(field("run", "halted"), {True: "run"}, taken)
 
 
 def _with_hooks(term: Term) -> Term:
@@ -105,9 +120,9 @@ def _with_hooks(term: Term) -> Term:
     return chain(
         [
             ("$run", opened),
-            ("run", case_(field("$run", "halted"), {True: "$run"}, worked)),
+            ("run", switch(field("$run", "halted"), {True: "$run"}, worked)),
             ("run", hook(HandlerTiming.POST_PROCESSING)),
-            ("run", case_(field("run", "halted"), {True: hook(HandlerTiming.ERROR)}, "run")),
+            ("run", switch(field("run", "halted"), {True: hook(HandlerTiming.ERROR)}, "run")),
         ],
         primitive("handlers.close", None, "run"),
     )
@@ -127,10 +142,12 @@ def _show(timing: str) -> Callable[[Record], Record]:
 
 def _take(config: Record) -> Callable[[Record, Record], Record]:
     timing = HandlerTiming(config["timing"])
-    acted = () if timing in _ONLOOKERS else (("acted", None),)
+    acted = () if timing in ONLOOKERS else (("acted", None),)
 
     def take(run: Record, attempted: Record) -> Record:
         if failure := attempted["error"]:
+            if isinstance(failure.error, OutcomeUnknownError):
+                run = {**run, "trail": (*run["trail"], ("read", [EVERYTHING]), *acted)}
             # An ERROR handler's own failure must not hide the error that it was told of.
             if config["fatal"] and timing is not HandlerTiming.ERROR:
                 return {**run, "halted": True, "error": failure, "fault": failure}

@@ -1,7 +1,8 @@
-"""The host performs effects: drivers, the models and tools behind them, and conversations."""
+"""The host performs effects: drivers, the models and tools behind them, journals and leases."""
 
 from fsm_llm.host.drivers import Job, run_async, run_blocking
-from fsm_llm.host.models import Models, load_dotenv
+from fsm_llm.host.models import Models
+from fsm_llm.host.settings import connect, load_dotenv
 from fsm_llm.host.step import Chunk, Step, World
 from fsm_llm.host.streams import AsyncStream, Stream
 
@@ -13,6 +14,7 @@ __all__ = [
     "Step",
     "Stream",
     "World",
+    "connect",
     "load_dotenv",
     "run_async",
     "run_blocking",

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from fsm_llm.handlers import FSMHandler
@@ -11,20 +11,23 @@ from fsm_llm.handlers.builder import BuiltHandler
 from fsm_llm.machine import FSMDefinition
 from fsm_llm.runtime import Needs
 from fsm_llm.runtime.code import unchanged
+from fsm_llm.stores import Run
+from fsm_llm.tools import KEY, Tool
 from fsm_llm.types import (
     ASTConstructionError,
-    InputError,
     Problem,
     ToolError,
     ToolNotFoundError,
+    UnknownConversationError,
     nearest,
     suggest,
 )
 
-Table = Mapping[str, Callable[..., Any]]
+Table = Mapping[str, Tool[..., Any]]
+_UNCHANGED = Tool(unchanged, idempotent=True)
 
 
-def check_tools(definition: FSMDefinition, tools: Table) -> None:
+def check_tools(definition: FSMDefinition, tools: Table, *, is_earlier: bool = False) -> None:
     """Each `invoke` has its tool, and the tool takes its arguments."""
     missing: dict[str, str] = {}
     for name, state in definition.states.items():
@@ -36,7 +39,10 @@ def check_tools(definition: FSMDefinition, tools: Table) -> None:
             missing.setdefault(invoke.tool, f"{invoke.tool!r} in state {name!r}{near}")
             continue
         try:
-            inspect.signature(tools[invoke.tool]).bind(**invoke.args)
+            found = tools[invoke.tool]
+            inspect.signature(found.fn).bind(
+                **(invoke.args | {KEY: ""} if found.takes_key else invoke.args)
+            )
         except TypeError as error:
             raise ToolError(
                 f"state {name!r} calls tool {invoke.tool!r} with ({', '.join(invoke.args)}), "
@@ -44,9 +50,23 @@ def check_tools(definition: FSMDefinition, tools: Table) -> None:
             ) from None
         except ValueError:
             pass  # some built-ins do not say what they take
+    if missing and is_earlier:
+        raise ToolNotFoundError(
+            f"this run is on an earlier definition of {definition.name!r}, which needs the tools "
+            f"{', '.join(missing.values())}; keep them until it is migrated or has ended"
+        )
     if missing:
         raise ToolNotFoundError(
             f"{definition.name!r} was not given these tools: {', '.join(missing.values())}"
+        )
+
+
+def check_owner(run: Run, kind: str, name: str) -> None:
+    """Another program must not take a run on: it would bring the wrong tools and handlers."""
+    if (run.kind, run.name) != (kind, name):
+        raise UnknownConversationError(
+            f"{run.id!r} is a run of the {run.kind} {run.name!r}, not of the {kind} {name!r}; "
+            "use the program that began it"
         )
 
 
@@ -61,10 +81,8 @@ def unknown_states(definition: FSMDefinition, handlers: Iterable[FSMHandler]) ->
     ]
 
 
-def complete_inputs(needs: Needs, inputs: object, tools: Table) -> dict[str, Any]:
+def complete_inputs(needs: Needs, inputs: Mapping[str, Any], tools: Table) -> dict[str, Any]:
     """The inputs of one run of a term, or an error that lists what is missing."""
-    if not isinstance(inputs, Mapping):
-        raise InputError("inputs= takes a dict from name to value")
     spare = [str(name) for name in inputs if name not in needs.inputs]
     problems = [
         Problem(at, f"the input {name!r} is missing", _cure(name, spare, "inputs="))
@@ -81,7 +99,7 @@ def complete_inputs(needs: Needs, inputs: object, tools: Table) -> dict[str, Any
     ]
     if problems:
         raise ASTConstructionError(problems)
-    return {**{name: unchanged for name in needs.optional if name not in tools}, **inputs}
+    return {**{name: _UNCHANGED for name in needs.optional if name not in tools}, **inputs}
 
 
 def _cure(name: str, spare: list[str], where: str) -> str:

@@ -1,133 +1,171 @@
-"""A conversation's step: load its snapshot, run the turn, commit once."""
+"""A conversation's step: finish what is open, run the turn on its own definition, commit once."""
 
 from __future__ import annotations
 
-import os
-import time
-from collections.abc import Callable, Generator, Mapping
-from dataclasses import astuple
-from itertools import filterfalse
-from typing import Any
+import json
+import logging
+from collections.abc import Sequence
+from functools import lru_cache, partial
 
-from fsm_llm import types
-from fsm_llm.host.step import Step
-from fsm_llm.machine.definition import FSMDefinition, is_internal
-from fsm_llm.runtime.effects import Steps
-from fsm_llm.runtime.values import copied, plain
-from fsm_llm.stores import Commit, Store, Stored
+from fsm_llm.host import bindings
+from fsm_llm.host.compiled import Compiled, Setup
+from fsm_llm.host.custody import Custody, holding
+from fsm_llm.host.events import cost_of, new_id, reply_in, result_of
+from fsm_llm.host.schedule import Work
+from fsm_llm.host.step import Step, World
+from fsm_llm.stores import Run, Store, Stored
 from fsm_llm.types import (
     ConversationEndedError,
     FSMError,
-    InputError,
+    OutcomeUnknownError,
     Record,
     UnknownConversationError,
-    Usage,
-    a_kind,
 )
 
-MAX_MESSAGE = 100_000  # characters
-MAX_ID = 200
-
-
-def new_id() -> str:
-    """A random UUID (version 4), at a third of the cost of `str(uuid4())`."""
-    h = os.urandom(16).hex()
-    return f"{h[:8]}-{h[8:12]}-4{h[13:16]}-{'89ab'[int(h[16], 16) & 3]}{h[17:20]}-{h[20:]}"
-
-
-def checked_id(value: object, what: str) -> str:
-    if not isinstance(value, str) or not 0 < len(value) <= MAX_ID:
-        raise InputError(f"{what} must be text of 1 to {MAX_ID} characters")
-    return value
-
-
-def make_event(kind: str, run_id: str, text: object = "", context: object = None) -> Record:
-    if not isinstance(text, str):
-        raise InputError(f"the message must be text, not {a_kind(text)}")
-    if len(text) > MAX_MESSAGE:
-        raise InputError(f"the message has {len(text):,} characters; the limit is {MAX_MESSAGE:,}")
-    if not text.isascii():  # half a surrogate pair cannot be sent or stored
-        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    if context is not None:
-        if not isinstance(context, Mapping):
-            raise InputError("the initial context must be a dict")
-        context = plain(dict(context), "initial_context")
-    return {"type": kind, "id": run_id, "time": time.time(), "text": text, "context": context}
+log = logging.getLogger("fsm_llm")
 
 
 class Conversations:
     """The conversations of one machine. A step's value has the fields of `Result`."""
 
-    def __init__(
-        self, definition: FSMDefinition, turn: Callable[[Record], Steps], store: Store
-    ) -> None:
-        self._definition, self._turn, self.store = definition, turn, store
+    def __init__(self, compiled: Compiled, setup: Setup, world: World, store: Store) -> None:
+        self._current, self._setup, self._world, self._store = compiled, setup, world, store
+        self._earlier = lru_cache(maxsize=32)(self._compile)
 
-    def load(self, run_id: str) -> Stored:
-        if (stored := self.store.load(run_id)) is None:
-            raise UnknownConversationError(
-                f"there is no conversation {run_id!r}; leave conversation_id out to begin one, "
-                "or create it with start(conversation_id=...)"
-            )
-        name, state = stored.snapshot["context"].get("_fsm_id"), stored.snapshot["state"]
-        if name not in (None, self._definition.name) or state not in self._definition.states:
-            raise UnknownConversationError(
-                f"conversation {run_id!r} is in state {state!r} of {name!r}, "
-                "which this program does not have; use the program that began it"
-            )
-        return stored
+    def _compile(self, digest: str) -> Compiled:
+        compiled = Compiled.stored(self._store.document(digest), digest, self._setup)
+        assert compiled.definition
+        bindings.check_tools(compiled.definition, self._world.tools, is_earlier=True)
+        return compiled
+
+    def history(self, run_id: str) -> list[Record]:
+        self._own(run_id, self._store.load(run_id))
+        turns = self._store.turns(run_id)
+        return [dict(message) for turn in turns for message in turn.record.get("messages", ())]
+
+    def id_for(self, event: Record, message_id: str) -> str:
+        """The conversation that this first message begins, however often it is sent.
+
+        The text counts too: two people's clients may well both call their first message "1".
+        """
+        current, context = self._current, event.get("context")
+        identity = json.dumps([current.name, message_id, event["text"], context], sort_keys=True)
+        return new_id(
+            self._store.digest(identity, current.is_secret or current.holds_secret(context))
+        )
 
     def take(
-        self, step: Step, event: Record, *, may_create: bool, message_id: str | None = None
-    ) -> Generator[Any, Any, Record]:
-        run_id, kind = event["id"], event["type"]
-        version, snapshot = 0, None
-        if not may_create or self.store.load(run_id):
-            version, snapshot = self.load(run_id)
-            if message_id is not None and (again := self.store.result(run_id, message_id)):
-                return _revived(again)
-            ended = snapshot["status"] != "waiting"
-            if kind == "start" or (kind == "end" and ended):
-                return _fields(run_id, snapshot, self._last_reply(run_id))
-            if ended:
-                raise ConversationEndedError(
-                    f"conversation {run_id!r} has ended, in state {snapshot['state']!r}; "
-                    "leave conversation_id out to begin another"
-                )
-        outcome = yield from self._turn({"snapshot": snapshot, "event": event})
-        error = outcome["error"] and outcome["error"].error
+        self, step: Step, run_id: str, event: Record, message_id: str | None, may_create: bool
+    ) -> Work[Record]:
+        opening = {"event": event, "message_id": message_id}
+        return holding(self._store, run_id, step, partial(self._take, step, opening, may_create))
+
+    def _take(
+        self, step: Step, opening: Record, may_create: bool, custody: Custody
+    ) -> Work[Record]:
+        run_id, stored = custody.run_id, custody.stored
+        kind, message_id = opening["event"]["type"], opening["message_id"]
+        journal: Sequence[Record] = [opening]
+        if stored or not may_create:
+            stored = self._own(run_id, stored)
+            if message_id is not None and (
+                again := (yield partial(self._again, stored, message_id))
+            ):
+                return dict(again)
+        if stored and stored.journal:
+            is_retry = message_id is not None and message_id == stored.journal[0]["message_id"]
+            if stored.run.halt == "shelved":
+                if is_retry and stored.journal[0]["event"]["text"] == opening["event"]["text"]:
+                    journal = stored.journal
+            elif is_retry or kind in ("start", "resume"):
+                step.may_have_acted = True
+                step.reset(always=True)  # the reader may have had part of the reply
+                return _raised((yield from self._step(step, custody, stored.journal)))
+            else:
+                yield from self._catch_up(step, custody, stored.journal)
+                stored = custody.stored
+        if not stored or not stored.run.turns:
+            if not may_create:
+                raise _unknown(run_id)
+        elif kind in ("start", "resume") or (kind == "end" and stored.run.status != "waiting"):
+            return dict((yield partial(self._where, stored.run)))
+        elif stored.run.status != "waiting":
+            raise ConversationEndedError(
+                f"conversation {run_id!r} has ended, in state {stored.run.state!r}; "
+                "leave conversation_id out to begin another"
+            )
+        return _raised((yield from self._step(step, custody, journal)))
+
+    def _catch_up(self, waiting: Step, custody: Custody, journal: Sequence[Record]) -> Work[None]:
+        """Finish a step whose process died. Its result is there for its message_id to fetch."""
+        step = Step(self._world)
+        step.run, waiting.may_have_acted = waiting.run, True
+        outcome = yield from self._step(step, custody, journal, release=False)
+        if isinstance(outcome, FSMError):
+            log.warning("run %r: an interrupted message was dropped: %s", custody.run_id, outcome)
+
+    def _step(
+        self, step: Step, custody: Custody, journal: Sequence[Record], release: bool = True
+    ) -> Work[Record | FSMError]:
+        """The result; or the error, if the turn was dropped."""
+        compiled, stored, opening = self._current, custody.stored, journal[0]
+        if stored and stored.run.definition != compiled.digest:
+            compiled = yield partial(self._earlier, stored.run.definition)
+        if (snapshot := stored.data.get("snapshot") if stored else None) is None:
+            event = {"id": custody.run_id, **opening["event"]}
+            journal = [
+                opening := {**opening, "event": event, "setup": compiled.setup},
+                *journal[1:],
+            ]
+        steps = compiled.start({"snapshot": snapshot, "event": opening["event"]})
+        try:
+            outcome = yield from custody.perform(compiled, step, steps, journal)
+        except OutcomeUnknownError as unknown:
+            yield partial(custody.halt, unknown)
+            raise
+        error: FSMError | None = outcome["error"] and outcome["error"].error
         if (snapshot := outcome["snapshot"]) is None:
-            raise error
-        result = _fields(run_id, snapshot, outcome["reply"])
-        result.update(oracle_calls=step.oracle_calls, usage=step.usage, error=error)
-        kept = None
-        if message_id is not None:
-            failure = outcome["error"] and dict(outcome["error"])
-            kept = {**copied(result), "usage": list(astuple(result["usage"])), "error": failure}
-        self.store.commit(run_id, Commit(version, snapshot, outcome["messages"], message_id, kept))
-        return result
+            assert error
+            yield partial(custody.drop, release)
+            return error
+        record = {"messages": outcome["messages"], "cost": cost_of(step)}
+        if error:
+            record["error"] = dict(outcome["error"])
+        where = snapshot["status"], snapshot["state"]
+        turn = yield partial(custody.finish, record, {"snapshot": snapshot}, *where, release)
+        return result_of(custody.run_id, turn, error)
 
-    def _last_reply(self, run_id: str) -> str:
-        said = reversed(self.store.transcript(run_id))
-        return next((each["content"] for each in said if each["role"] == "assistant"), "")
+    def _own(self, run_id: str, stored: Stored | None) -> Stored:
+        if stored is None:
+            raise _unknown(run_id)
+        bindings.check_owner(stored.run, self._current.kind, self._current.name)
+        return stored
+
+    def _again(self, stored: Stored, message_id: str) -> Record | None:
+        run_id = stored.run.id
+        number = self._store.turn_of(run_id, message_id)
+        return (
+            result_of(run_id, next(self._store.turns(run_id, number, number))) if number else None
+        )
+
+    def _where(self, run: Run) -> Record:
+        """Where the conversation stands, with the last thing that the bot said."""
+        backwards = (next(self._store.turns(run.id, n, n)) for n in range(run.turns, 0, -1))
+        last = next(backwards)
+        reply = reply_in(last.record) or next(
+            filter(None, (reply_in(t.record) for t in backwards)), ""
+        )
+        return {**result_of(run.id, last._replace(record={})), "value": reply}
 
 
-def _fields(run_id: str, snapshot: Record, reply: str) -> Record:
-    context = snapshot["context"]
-    return {
-        "value": reply,
-        "conversation_id": run_id,
-        "state": snapshot["state"],
-        "context": copied({key: context[key] for key in filterfalse(is_internal, context)}),
-        "status": snapshot["status"],
-        "wants_secret": snapshot["wants_secret"],
-    }
+def _raised(outcome: Record | FSMError) -> Record:
+    if isinstance(outcome, FSMError):
+        raise outcome
+    return outcome
 
 
-def _revived(kept: Record) -> Record:
-    error = None
-    if failure := kept["error"]:
-        kind = getattr(types, failure["type"], FSMError)
-        error = kind.__new__(kind)  # not every error's arguments are its message
-        FSMError.__init__(error, failure["message"])
-    return {**copied(kept), "usage": Usage(*kept["usage"]), "error": error}
+def _unknown(run_id: str) -> UnknownConversationError:
+    return UnknownConversationError(
+        f"there is no conversation {run_id!r}; leave conversation_id out to begin one, "
+        "or create it with start(conversation_id=...)"
+    )

@@ -1,29 +1,32 @@
-"""The blocking and the async driver. Each only carries effects from an execution to a step."""
+"""The blocking and the async driver. Both obey `schedule`, and differ only in how they wait."""
 
 from __future__ import annotations
 
 import asyncio
 import contextvars
-from collections.abc import Generator, Hashable
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Generator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from queue import SimpleQueue
 from typing import Any, Generic, TypeVar
 
-from fsm_llm.host.queues import Ticket
+from fsm_llm.host.queues import wait_for
+from fsm_llm.host.schedule import Work
 from fsm_llm.host.step import Step
-from fsm_llm.runtime import Execution
+from fsm_llm.host.tasks import Task
+from fsm_llm.host.threads import call_whole
 
 T = TypeVar("T")
 
 
 @dataclass(slots=True)
 class Job(Generic[T]):
-    """One step, not yet begun. Jobs with the same `run` take turns."""
+    """One step, not yet begun."""
 
-    steps: Generator[Any, Any, T]
+    work: Work[T]
     step: Step
-    run: Hashable | None = None
+    store_blocks: bool = False
 
 
 def run_blocking(job: Job[T]) -> T:
@@ -41,36 +44,55 @@ def finish(driving: Generator[None, None, T]) -> T:
 
 def drive(job: Job[T]) -> Generator[None, None, T]:
     """Run a job. It pauses before each effect that streams, for a reader to get ready."""
-    step, execution, ticket = job.step, Execution(job.steps), Ticket(job.run)
-    pool: ThreadPoolExecutor | None = None
-    landed: SimpleQueue[Any] = SimpleQueue()
-    flying = 0
+    work, step = job.work, job.step
+    pool: _Pool | None = None
+    answer: Any = None
+    error: BaseException | None = None
     try:
-        if ticket.turn:
-            ticket.turn.result()
         while True:
-            if flying < step.world.concurrency and (wanted := execution.advance()):
-                strand, effect = wanted
-                if step.streams(effect):
-                    yield
-                if step.world.concurrency == 1 or not (flying or execution.has_more):
-                    execution.answer(strand, *step.perform(effect))  # alone, it needs no thread
-                    continue
-                pool = pool or ThreadPoolExecutor(step.world.concurrency, "fsm-llm")
-                future = pool.submit(contextvars.copy_context().run, step.perform, effect)
-                future.add_done_callback(lambda done, strand=strand: landed.put((strand, done)))  # type: ignore[misc]
-                flying += 1
-            elif flying:
-                strand, future = landed.get()
-                flying -= 1
-                execution.answer(strand, *future.result())
-            else:
-                value: T = execution.result()
+            try:
+                order = work.throw(error) if error else work.send(answer)
+            except StopIteration as stop:
+                value: T = stop.value
                 return value
+            answer = error = None
+            try:
+                if isinstance(order, list):
+                    if step.listener and any(task.streams for task in order):
+                        yield
+                    if len(order) == 1 and not (pool and pool.flying):
+                        answer = [step.perform(order[0])]  # alone, it needs no thread
+                    else:
+                        pool = pool or _Pool(step)
+                        answer = pool.perform(order)
+                elif callable(order):
+                    answer = order()
+                elif isinstance(order, Future):
+                    wait_for(order)
+                else:
+                    time.sleep(order)
+            except BaseException as raised:
+                error = raised
     finally:
-        ticket.leave()
         if pool:
-            pool.shutdown(wait=False, cancel_futures=True)
+            pool.threads.shutdown(wait=False, cancel_futures=True)
+
+
+class _Pool:
+    def __init__(self, step: Step) -> None:
+        self.threads = ThreadPoolExecutor(step.world.concurrency, "fsm-llm")
+        self.flying = 0
+        self._step = step
+        self._landed: SimpleQueue[Future[Task]] = SimpleQueue()
+
+    def perform(self, tasks: list[Task]) -> list[Task]:
+        for task in tasks:
+            future = self.threads.submit(contextvars.copy_context().run, self._step.perform, task)
+            future.add_done_callback(self._landed.put)
+        landed = [self._landed.get()]
+        landed += [self._landed.get() for _ in range(self._landed.qsize())]
+        self.flying += len(tasks) - len(landed)
+        return [future.result() for future in landed]
 
 
 async def run_async(job: Job[T]) -> T:
@@ -101,28 +123,41 @@ def detach(task: asyncio.Future[T]) -> asyncio.Future[T]:
 
 
 async def _drive_async(job: Job[T]) -> T:
-    step, execution, ticket = job.step, Execution(job.steps), Ticket(job.run)
-    landed: asyncio.Queue[asyncio.Future[Any]] = asyncio.Queue()
-    flying: dict[asyncio.Future[Any], Any] = {}
+    work, step = job.work, job.step
+    step.is_async = True
+    landed: asyncio.Queue[asyncio.Future[Task]] = asyncio.Queue()
+    flying: set[asyncio.Future[Task]] = set()
+    answer: Any = None
+    error: BaseException | None = None
+
+    async def together(tasks: list[Task]) -> list[Task]:
+        for task in tasks:
+            flying.add(future := asyncio.ensure_future(step.aperform(task)))
+            future.add_done_callback(landed.put_nowait)
+        done = [await landed.get(), *(landed.get_nowait() for _ in range(landed.qsize()))]
+        flying.difference_update(done)
+        return [future.result() for future in done]
+
     try:
-        if ticket.turn:
-            await asyncio.wrap_future(ticket.turn)
         while True:
-            if len(flying) < step.world.concurrency and (wanted := execution.advance()):
-                strand, effect = wanted
-                if not (flying or execution.has_more):
-                    execution.answer(strand, *await step.aperform(effect))
-                    continue
-                task = asyncio.ensure_future(step.aperform(effect))
-                task.add_done_callback(landed.put_nowait)
-                flying[task] = strand
-            elif flying:
-                done = await landed.get()
-                execution.answer(flying.pop(done), *done.result())
-            else:
-                value: T = execution.result()
+            try:
+                order = work.throw(error) if error else work.send(answer)
+            except StopIteration as stop:
+                value: T = stop.value
                 return value
+            answer = error = None
+            try:
+                if isinstance(order, list):
+                    is_alone = len(order) == 1 and not flying
+                    answer = [await step.aperform(order[0])] if is_alone else await together(order)
+                elif callable(order):
+                    answer = await call_whole(order) if job.store_blocks else order()
+                elif isinstance(order, Future):
+                    await asyncio.wrap_future(order)
+                else:
+                    await asyncio.sleep(order)
+            except BaseException as raised:
+                error = raised
     finally:
-        ticket.leave()
         for each in flying:
             each.cancel()

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import io
 import logging
 import os
 import threading
 from typing import Any
 
-from fsm_llm.formats.text import read_text
+from fsm_llm.host.settings import load_dotenv
 from fsm_llm.host.threads import call_async
 from fsm_llm.oracles import choose_model, connect, warm
 from fsm_llm.profiles import get_provider_profile
 from fsm_llm.runtime import Oracle, Request, Watcher
-from fsm_llm.types import ConfigurationError, FSMError, Json
+from fsm_llm.types import ConfigurationError, Json
 
 log = logging.getLogger("fsm_llm")
 
@@ -21,18 +20,6 @@ _FROM_ENVIRONMENT = {
     "temperature": ("LLM_TEMPERATURE", float),
     "max_tokens": ("LLM_MAX_TOKENS", int),
 }
-
-
-def load_dotenv() -> None:
-    """Add to the environment what it lacks, from the nearest `.env` at or above this folder."""
-    from dotenv import find_dotenv, load_dotenv
-
-    if os.path.isfile(path := find_dotenv(usecwd=True)):
-        try:
-            text = read_text(path)  # as Windows saves it too
-        except FSMError as error:
-            raise ConfigurationError(f"{path}: {error}") from None
-        load_dotenv(stream=io.StringIO(text))
 
 
 class Models:

@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import json
+import os
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from fsm_llm.host.journal import Journal, idempotency_key
+from fsm_llm.host.queues import calling
+from fsm_llm.host.tasks import Meter, Task
 from fsm_llm.host.threads import call_async, call_blocking
-from fsm_llm.runtime import Ask, Call, Effect, Emit, Oracle
-from fsm_llm.runtime.answers import ThoughtFilter
+from fsm_llm.runtime import Ask, Call, Conditional, Effect, Emit, Oracle
 from fsm_llm.runtime.template import as_text
-from fsm_llm.runtime.values import copied
+from fsm_llm.runtime.values import copied, plain
+from fsm_llm.tools import KEY, Tool, as_tool
 from fsm_llm.types import (
     ConfigurationError,
     FSMError,
     HandlerExecutionError,
+    InputError,
     Json,
     OracleError,
     ToolExecutionError,
     ToolNotFoundError,
+    UnstorableResultError,
     Usage,
     suggest,
 )
-
-Outcome = tuple[Json, FSMError | None]
 
 
 class Chunk(str):
@@ -37,87 +43,152 @@ class World:
     """What a program's effects are performed on."""
 
     oracle_for: Callable[[str | None], Oracle]
-    tools: Mapping[str, Callable[..., Any]]
+    tools: Mapping[str, Tool[..., Any]]
     concurrency: int
 
 
+def _no_model(name: str | None) -> Oracle:
+    raise AssertionError("this step was to make no call")
+
+
+NO_WORLD = World(_no_model, {}, 1)
+
+
 class Step:
+    """A task goes through `settle`; if that does not end it, `begin`, a `perform` and `end`."""
+
     def __init__(self, world: World) -> None:
         self.world = world
         self.listener: Callable[[Chunk], None] | None = None
-        self.may_have_acted = False
-        self._asked: list[_Watch] = []
+        self.may_have_acted = self.is_async = False
+        # A step of a stored run has these three.
+        self.journal: Journal | None = None
+        self.run: Hashable | None = None
+        self.scope = ""  # what makes its idempotency keys differ from any other step's
+        self._readings: list[list[Json]] = []
+        self._tools: dict[int, Tool[..., Any]] = {}
         self._shown = ""
 
     @property
     def oracle_calls(self) -> int:
-        return len(self._asked)
+        return len(self._readings)
 
     @property
     def usage(self) -> Usage:
         requests = tokens_in = tokens_out = 0
         dollars: float | None = 0.0
-        for call in self._asked:
-            requests += call.requests
-            tokens_in += call.tokens_in
-            tokens_out += call.tokens_out
-            dollars = None if dollars is None or call.dollars is None else dollars + call.dollars
+        for sent, read, written, cost in self._readings:
+            requests += sent
+            tokens_in += read
+            tokens_out += written
+            dollars = None if dollars is None or cost is None else dollars + cost
         return Usage(requests, tokens_in, tokens_out, dollars)
 
-    def streams(self, effect: Effect) -> bool:
-        if self.listener is None:
+    def settle(self, task: Task) -> bool:
+        """Give the task its outcome if that takes no work, as when the journal has it."""
+        effect, journal = task.effect, self.journal
+        if journal and journal.unreached:
+            if isinstance(effect, Emit):
+                self.show(as_text(effect.value))
+                return True
+            if entry := journal.recall(task, self._may_repeat(effect)):
+                self._readings += [entry["usage"]] if "usage" in entry else []
+                return True
+        if not isinstance(effect, Call):
             return False
-        return isinstance(effect, Emit) or (isinstance(effect, Ask) and effect.request.stream)
+        if isinstance(effect.fn, Conditional):
+            task.work = effect.fn.prepare(*effect.args)
+            return task.work is None
+        if self._tool(effect) is None:
+            cure = suggest(effect.name, self.world.tools)
+            task.error = ToolNotFoundError(f"there is no tool {effect.name!r}; {cure}")
+        return task.error is not None
 
-    def perform(self, effect: Effect) -> Outcome:
+    def begin(self, task: Task) -> None:
+        effect = task.effect
+        if isinstance(effect, Ask):
+            task.streams = effect.request.stream = effect.request.stream and bool(self.listener)
+            task.meter = Meter(self if task.streams else None)
+        elif isinstance(effect, Call):
+            key = None
+            if task.work is None and (tool := self._tool(effect)):
+                # Copies, so that a tool cannot change the run's state behind its back.
+                keywords = copied(effect.keywords)
+                if tool.takes_key and KEY not in keywords:
+                    self.scope = self.scope or os.urandom(16).hex()
+                    key = keywords[KEY] = idempotency_key(self.scope, effect.address)
+                task.work = partial(tool.fn, *map(copied, effect.args), **keywords)
+            if self.journal:
+                self.journal.begin(effect, self._may_repeat(effect), key)
+            self.may_have_acted = True
+        else:
+            task.streams = bool(self.listener)
+
+    def perform(self, task: Task) -> Task:
+        effect = task.effect
         try:
             if isinstance(effect, Ask):
                 oracle = self.world.oracle_for(effect.request.model)
-                return oracle.ask(effect.request, self._watch(effect)), None
-            if isinstance(effect, Call):
-                fn, args, keywords = self._bind(effect)
-                return call_blocking(fn, *args, **keywords), None
-            return self._emit(effect)
+                task.answer = oracle.ask(effect.request, task.meter or Meter(None))
+            elif task.work:
+                with calling(self.run):
+                    task.value = call_blocking(task.work)
         except Exception as error:
-            return None, _as_failure(effect, error)
+            task.error = _as_failure(effect, error)
+        return task
 
-    async def aperform(self, effect: Effect) -> Outcome:
+    async def aperform(self, task: Task) -> Task:
+        effect = task.effect
         try:
             if isinstance(effect, Ask):
                 oracle = self.world.oracle_for(effect.request.model)
-                return await oracle.aask(effect.request, self._watch(effect)), None
-            if isinstance(effect, Call):
-                fn, args, keywords = self._bind(effect)
-                return await call_async(fn, *args, **keywords), None
-            return self._emit(effect)
+                task.answer = await oracle.aask(effect.request, task.meter or Meter(None))
+            elif task.work:
+                with calling(self.run):
+                    task.value = await call_async(task.work)
         except Exception as error:
-            return None, _as_failure(effect, error)
+            task.error = _as_failure(effect, error)
+        return task
 
-    def _watch(self, effect: Ask) -> _Watch:
-        effect.request.stream = self.streams(effect)
-        self._asked.append(watch := _Watch(self if effect.request.stream else None))
-        return watch
+    def end(self, task: Task) -> None:
+        effect = task.effect
+        if isinstance(effect, Emit):
+            self.show(as_text(effect.value))
+            return
+        if task.meter:
+            self._readings.append(task.meter.reading)
+        try:
+            if isinstance(effect, Ask) and not task.error:
+                answer = task.answer
+                task.answer = answer if type(answer) is str or not self.journal else _kept(answer)
+                task.value = effect.read(answer)
+            elif isinstance(effect, Call) and self.journal and not task.error:
+                task.value = _storable(task.value, effect.name)
+        except FSMError as error:
+            task.error = error
+        if self.journal:
+            self.journal.end(task)
 
-    def _bind(self, call: Call) -> tuple[Callable[..., Any], list[Json], dict[str, Json]]:
-        if (fn := call.fn or self.world.tools.get(call.name)) is None:
-            cure = suggest(call.name, self.world.tools)
-            raise ToolNotFoundError(f"there is no tool {call.name!r}; {cure}")
-        self.may_have_acted = True
-        # Copies, so that a tool cannot change the run's state behind its back.
-        return fn, [copied(arg) for arg in call.args], copied(call.keywords)
+    def _tool(self, call: Call) -> Tool[..., Any] | None:
+        if call.fn is None:
+            return self.world.tools.get(call.name)
+        if id(call.fn) not in self._tools:  # once for a fan-out: reading a signature is slow
+            self._tools[id(call.fn)] = as_tool(call.fn, call.name)
+        return self._tools[id(call.fn)]
 
-    def _emit(self, effect: Effect) -> Outcome:
-        assert isinstance(effect, Emit)
-        self.show(as_text(effect.value))
-        return None, None
+    def _may_repeat(self, effect: Effect) -> bool:
+        if not isinstance(effect, Call):
+            return True
+        found = effect.fn if isinstance(effect.fn, Conditional) else self._tool(effect)
+        return bool(found and found.idempotent)
 
     def show(self, text: str) -> None:
         if text and self.listener:
             self._shown += text
             self.listener(Chunk(text))
 
-    def reset(self) -> None:
-        if self._shown and self.listener:
+    def reset(self, *, always: bool = False) -> None:
+        if (self._shown or always) and self.listener:
             self._shown, chunk = "", Chunk()
             chunk.reset = True
             self.listener(chunk)
@@ -131,32 +202,19 @@ class Step:
         self.show(text[len(self._shown) :])
 
 
-class _Watch:
-    """One model call's requests and tokens. Its text goes to `reader`, without thoughts."""
+def _kept(answer: Json) -> Json:
+    """A fake may answer with any object. As text, it reads the same again."""
+    try:
+        return plain(answer, "the answer")
+    except InputError:
+        return json.dumps(answer, default=str, skipkeys=True)
 
-    __slots__ = ("_reader", "_thoughts", "dollars", "requests", "tokens_in", "tokens_out")
 
-    def __init__(self, reader: Step | None) -> None:
-        self.requests = self.tokens_in = self.tokens_out = 0
-        self.dollars: float | None = 0.0
-        self._reader = reader
-        self._thoughts: ThoughtFilter | None = None
-
-    def sending(self) -> None:
-        self.requests += 1
-        if self._reader and self._thoughts:
-            self._reader.reset()
-        self._thoughts = None
-
-    def text(self, piece: str) -> None:
-        if self._reader:
-            self._thoughts = self._thoughts or ThoughtFilter()
-            self._reader.show(self._thoughts.feed(piece))
-
-    def spent(self, tokens_in: int, tokens_out: int, dollars: float | None) -> None:
-        self.tokens_in += tokens_in
-        self.tokens_out += tokens_out
-        self.dollars = None if self.dollars is None or dollars is None else self.dollars + dollars
+def _storable(value: Json, name: str) -> Json:
+    try:
+        return plain(value, "its result")
+    except InputError as error:
+        raise UnstorableResultError(f"tool {name!r} ran, but {error}") from None
 
 
 def _as_failure(effect: Effect, error: Exception) -> FSMError:
@@ -164,7 +222,7 @@ def _as_failure(effect: Effect, error: Exception) -> FSMError:
     cause = f"{type(error).__name__}: {error}"
     failure: FSMError
     if isinstance(effect, Call):
-        if isinstance(error, HandlerExecutionError | ToolNotFoundError):
+        if isinstance(error, HandlerExecutionError):
             return error
         failure = ToolExecutionError(f"tool {effect.name!r} raised {cause}")
     elif isinstance(error, OracleError | ConfigurationError):

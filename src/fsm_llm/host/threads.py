@@ -9,6 +9,7 @@ import os
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -21,7 +22,8 @@ _starting = threading.Lock()
 
 
 @cache
-def _pool(pid: int) -> ThreadPoolExecutor:  # by process, since threads do not survive a fork
+def _pool(pid: int, use: str = "calls") -> ThreadPoolExecutor:
+    """By process, since threads do not survive a fork; by use, so that tools hold up no store."""
     return ThreadPoolExecutor(_WORKERS, thread_name_prefix="fsm-llm")
 
 
@@ -52,6 +54,19 @@ async def call_async(fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> An
     work = partial(contextvars.copy_context().run, fn, *args, **kwargs)
     result = await asyncio.get_running_loop().run_in_executor(_pool(os.getpid()), work)
     return await result if inspect.isawaitable(result) else result
+
+
+async def call_whole(fn: Callable[[], T]) -> T:
+    """Call a blocking function in a thread. Cancelling takes effect only once it has ended."""
+    running = asyncio.get_running_loop().run_in_executor(_pool(os.getpid(), "store"), fn)
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        while not running.done():
+            with suppress(asyncio.CancelledError):
+                await asyncio.wait([running])
+        running.exception()
+        raise
 
 
 async def _awaited(pending: Awaitable[T]) -> T:

@@ -30,6 +30,7 @@ from fsm_llm.runtime.dsl import (
     primitive,
     record,
     rule,
+    switch,
 )
 from fsm_llm.runtime.logic import keys_read
 from fsm_llm.runtime.terms import Term
@@ -51,7 +52,7 @@ def compile_moves(
     phases = {"choose": choose, "leave": leave, "enter": _enter(definition, clears), "act": act}
     loop = chain(
         [("run", when(phase, term)) for phase, term in phases.items()],
-        case_(field("run", "next"), {"rest": "run"}, app("again", "run")),
+        switch(field("run", "next"), {"rest": "run"}, app("again", "run")),
     )
     # Every pass but the last enters a state, so `max_visits` stops a cycle before this bound does.
     bound = sum(state.max_visits for state in states.values()) + 2
@@ -63,7 +64,7 @@ def by_state(branches: Mapping[str, Expr], default: Expr | None = None) -> Term:
 
 
 def when(phase: str, term: Term) -> Term:
-    return case_(field("run", "next"), {phase: term}, "run")
+    return switch(field("run", "next"), {phase: term}, "run")
 
 
 def _step(name: str, *args: Expr, **config: object) -> Term:
@@ -110,12 +111,12 @@ def _enter(definition: FSMDefinition, clears: Mapping[str, Sequence[str]]) -> Te
             max_visits=state.max_visits,
             clears=list(clears.get(name, ())),
         )
-    announced = case_(field("run", "move"), {None: "run"}, hook(HandlerTiming.POST_TRANSITION))
+    announced = switch(field("run", "move"), {None: "run"}, hook(HandlerTiming.POST_TRANSITION))
     return chain(
         [
             ("before", "run"),
-            ("run", case_(field("run", "move"), sets, "run")),
-            ("run", when("enter", case_(field("run", "target"), entries))),
+            ("run", switch(field("run", "move"), sets, "run")),
+            ("run", when("enter", switch(field("run", "target"), entries))),
             ("run", when("act", announced)),
             ("run", when("act", by_state(again, "run"))),
         ],

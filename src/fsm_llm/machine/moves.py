@@ -17,16 +17,17 @@ from collections.abc import Callable
 
 from fsm_llm.machine.values import Unfit, fitter
 from fsm_llm.runtime.executor import Primitives
-from fsm_llm.runtime.values import Failure, plain, updated
+from fsm_llm.runtime.values import Failure, updated
 from fsm_llm.types import (
     FSMError,
-    InputError,
     InvariantError,
     Json,
+    OutcomeUnknownError,
     Record,
     TerminationError,
     ToolExecutionError,
     TransitionEvaluationError,
+    UnstorableResultError,
 )
 
 ON_ERROR = "on_error"
@@ -174,16 +175,20 @@ def _invoked(config: Record) -> Callable[[Record, Record], Record]:
         if into is None:
             return {}
         try:
-            return {into: None if value is None else fit(plain(value, "the result"))}
-        except (Unfit, InputError) as fault:
-            why = f"it {fault}" if isinstance(fault, Unfit) else fault
+            return {into: None if value is None else fit(value)}
+        except Unfit as fault:
             raise ToolExecutionError(
-                f"tool {tool!r} ran, but {into!r} cannot hold its result: {why}"
+                f"tool {tool!r} ran, but {into!r} cannot hold its result: it {fault}"
             ) from None
 
     def invoked(run: Record, attempted: Record) -> Record:
         run = {**run, "trail": (*run["trail"], ("read", config["reads"]), ("acted", None))}
-        if not (failure := attempted["error"]):
+        failure = attempted["error"]
+        if failure and isinstance(failure.error, OutcomeUnknownError) and not config["on_error"]:
+            raise failure.error  # the step stays open, for a person to settle
+        if failure and into is None and isinstance(failure.error, UnstorableResultError):
+            failure = None  # nothing wants the result
+        if not failure:
             try:
                 context = updated(run["context"], kept(attempted["value"]))
                 return settle({**run, "context": context}, True)

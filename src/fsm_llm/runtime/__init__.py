@@ -2,7 +2,7 @@
 
 from fsm_llm.runtime import dsl
 from fsm_llm.runtime.check import Needs, check
-from fsm_llm.runtime.effects import Ask, Call, Effect, Emit
+from fsm_llm.runtime.effects import Ask, Call, Conditional, Effect, Emit
 from fsm_llm.runtime.execution import Execution
 from fsm_llm.runtime.executor import compile_term
 from fsm_llm.runtime.logic import evaluate_logic
@@ -34,6 +34,7 @@ __all__ = [
     "Case",
     "Combinator",
     "CombinatorOp",
+    "Conditional",
     "Effect",
     "Emit",
     "Execution",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any, Literal
 
@@ -97,7 +98,13 @@ def chain(steps: Iterable[tuple[str, Expr]] | Mapping[str, Expr], result: Expr) 
     return Let(bindings=bindings, result=last)
 
 
-def case_(scrutinee: Expr, branches: Mapping[Any, Expr], default: Expr | None = None) -> Case:
+def case_(
+    scrutinee: Expr,
+    branches: Mapping[Any, Expr],
+    default: Expr | None = None,
+    *,
+    quiet: bool = False,
+) -> Case:
     """The branch whose key equals the scrutinee, else `default`."""
     if not isinstance(branches, Mapping):
         raise ASTConstructionError("case_ takes its branches as a dict from value to term")
@@ -105,7 +112,12 @@ def case_(scrutinee: Expr, branches: Mapping[Any, Expr], default: Expr | None = 
         scrutinee=_term(scrutinee),
         branches={case_key(key): _term(branch) for key, branch in branches.items()},
         default=None if default is None else _term(default),
+        quiet=quiet,
     )
+
+
+# For the compilers' own control flow, which is no place that an author would know.
+switch = partial(case_, quiet=True)
 
 
 def fix(body: Expr, bound: int = DEFAULT_BOUND) -> Fix:

@@ -39,9 +39,10 @@ class Effect:
 
 @dataclass(slots=True)
 class Ask(Effect):
-    """Call a model. The answer is the model's own: text, or JSON that a fake has ready."""
+    """Call a model. `read` makes the leaf's value of what it says, or raises."""
 
     request: Request
+    read: Callable[[Json], Json]
 
 
 @dataclass(slots=True)
@@ -52,6 +53,21 @@ class Call(Effect):
     fn: Callable[..., Any] | None
     args: Sequence[Json]
     keywords: Record
+
+
+@dataclass(frozen=True, slots=True)
+class Conditional:
+    """A function for a `Call` that may have nothing to do, as a handler whose conditions fail.
+
+    `prepare` takes the arguments and gives the work, or None. Only work is journaled.
+    """
+
+    prepare: Callable[..., Callable[[], Any] | None]
+    idempotent: bool
+
+    def __call__(self, *args: Json) -> Json:
+        work = self.prepare(*args)
+        return work and work()
 
 
 @dataclass(slots=True)

@@ -187,7 +187,10 @@ class _Compiler:
 
     def case(self, term: Case, scope: Scope) -> Code:
         scrutinee = self.compile(term.scrutinee, scope)
-        branches = {key: self.compile(b, scope.inside(key)) for key, b in term.branches.items()}
+        branches = {
+            key: self.compile(branch, scope if term.quiet else scope.inside(key))
+            for key, branch in term.branches.items()
+        }
         default = self.compile(term.default, scope) if term.default else None
         return code.choice(
             scrutinee, {k: branches[own] for k, own in branch_table(term).items()}, default
@@ -216,7 +219,7 @@ class _Compiler:
             if after:
                 messages += after(frame)
             request = Request(messages, schema, model, temperature, streams, name)
-            return read((yield Ask(onward(frame[WAY], step), request)))
+            return (yield Ask(onward(frame[WAY], step), request, read))
 
         return Code(ask, False)
 

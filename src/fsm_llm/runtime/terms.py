@@ -111,6 +111,8 @@ class Case(Node):
     scrutinee: Term
     branches: dict[str, Term]
     default: Term | None = None
+    # Its keys stay out of addresses, so that the journal outlives a change to this plumbing.
+    quiet: bool = False
 
 
 class Combinator(Node):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from fsm_llm.types import FSMError, InputError, Json, Record
+from fsm_llm.types import FSMError, InputError, Json, Record, a_kind
 
 MAX_DEPTH = 64
 _SCALARS = (str, int, bool, type(None))
@@ -23,7 +23,7 @@ def plain(value: Json, what: str, depth: int = 0) -> Json:
         if not all(type(key) is str for key in value):
             raise InputError(f"{what} has a key that is not text; JSON's keys are text")
         return {key: plain(item, f"{what}[{key!r}]", depth + 1) for key, item in value.items()}
-    found = repr(value) if kind is float else f"a {kind.__name__}"
+    found = repr(value) if kind is float else a_kind(value)
     raise InputError(
         f"{what} is {found}, which JSON cannot hold; turn it into text, a number, a list or a dict"
     )
@@ -44,6 +44,7 @@ class Failure(dict[str, str]):
     def __init__(self, error: FSMError) -> None:
         super().__init__(type=type(error).__name__, message=str(error))
         self.error = error
+        error.was_caught = True
 
 
 def updated(context: Record, updates: Record) -> Record:

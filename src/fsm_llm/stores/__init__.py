@@ -1,18 +1,51 @@
 """Where runs wait between steps."""
 
-from fsm_llm.stores.base import Commit, Store, Stored
+import os
+
+from fsm_llm.stores.base import Commit, Listed, Run, Store, Stored, Turn
 from fsm_llm.stores.memory import MemoryStore
+from fsm_llm.stores.sqlite import SQLiteStore
 from fsm_llm.types import ConfigurationError
 
-__all__ = ["Commit", "MemoryStore", "Store", "Stored", "open_store"]
+__all__ = [
+    "Commit",
+    "Listed",
+    "MemoryStore",
+    "Run",
+    "SQLiteStore",
+    "Session",
+    "Store",
+    "Stored",
+    "Turn",
+    "open_store",
+]
+
+Session = Store | str | os.PathLike[str] | None
+_FORMS = "'sqlite:///relative.db', 'sqlite:////absolute.db', 'memory' or a Store"
 
 
-def open_store(session: Store | str | None) -> Store:
-    """The store that `session=` means."""
-    if session is None or session in ("memory", "memory://"):
+def open_store(session: Session, *, create: bool = True) -> Store:
+    """The store that `session=` means. Without `create`, its file must exist."""
+    if session is None or session in ("memory", "memory://", "sqlite:///:memory:"):
         return MemoryStore()
     if isinstance(session, Store):
         return session
-    # Not the whole text: a URL may hold a password.
-    given = session.partition(":")[0] if isinstance(session, str) else type(session).__name__
-    raise ConfigurationError(f"there is no {given!r} store; session= takes 'memory' or a Store")
+    if isinstance(session, os.PathLike):
+        return SQLiteStore(session, create=create)
+    if not isinstance(session, str):
+        raise ConfigurationError(f"there is no {type(session).__name__!r} store; give {_FORMS}")
+    scheme, is_url, rest = session.partition("://")
+    if not is_url and session.endswith((".db", ".sqlite", ".sqlite3")) and "sqlite:" not in session:
+        return SQLiteStore(session, create=create)
+    if not session.startswith("sqlite:"):
+        # Not the whole text: a URL may hold a password.
+        raise ConfigurationError(f"there is no {scheme.partition(':')[0]!r} store; give {_FORMS}")
+    path, _, query = rest[1:].partition("?")
+    if not rest.startswith("/") or not path:
+        raise ConfigurationError(f"{session!r} names no file; give {_FORMS}")
+    if not query:
+        return SQLiteStore(path, create=create)
+    seconds = query.removeprefix("timeout=")
+    if seconds == query or not seconds.replace(".", "", 1).isdecimal():
+        raise ConfigurationError(f"{session!r}: the only option is ?timeout=SECONDS")
+    return SQLiteStore(path, create=create, timeout=float(seconds))

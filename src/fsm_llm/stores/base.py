@@ -1,40 +1,133 @@
-"""The store interface. All that passes it is JSON, which neither side changes afterwards."""
+"""The store interface. All that passes it is JSON, which neither side changes afterwards.
+
+A store keeps, for each run: a header; its `data`, which is where it stands; the turns that it has
+committed; and the journal of the step that is open, if one is. Only the holder of the run's lease
+writes, and only if no turn has been committed since it read.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple, Protocol, runtime_checkable
+from collections.abc import Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
-from fsm_llm.types import Record
+from fsm_llm.types import LeaseLostError, Record, Status
+
+# Why a journal is left over from a step that did not crash. A "shelved" step failed, and only a
+# retry of it goes on with the journal; a "held" one waits for a person.
+Halt = Literal["", "shelved", "held"]
+
+
+class Run(NamedTuple):
+    """A run's header, which can be read without a key."""
+
+    id: str
+    kind: Literal["machine", "term"]
+    name: str
+    definition: str  # the hash that it is pinned to
+    created: float
+    updated: float
+    sealed: bool
+    turns: int = 0
+    status: Status = "waiting"
+    state: str | None = None
+    halt: Halt = ""
+    unknown: int = 0  # calls whose outcome nobody has settled
 
 
 class Stored(NamedTuple):
-    version: int  # how many steps the run has committed
-    snapshot: Record
+    run: Run
+    data: Record
+    journal: Sequence[Record]
 
 
-class Commit(NamedTuple):
-    """Everything that one step leaves behind. It is written whole or not at all."""
-
-    after: int  # the version that the step began from; 0 for a new run
-    snapshot: Record
-    messages: Sequence[Record]  # to add to the transcript
+class Turn(NamedTuple):
+    number: int  # from 1
     message_id: str | None
-    result: Record | None  # what to answer if that id comes again
+    record: Record  # what happened
+    data: Record  # the run's data afterwards
+
+
+class Listed(NamedTuple):
+    run: Run
+    has_journal: bool
+    is_leased: bool
+
+
+@dataclass(slots=True)
+class Commit:
+    """One write to a run, whole or not at all.
+
+    It creates the run if `before` is None, and removes one that is left with no turn or journal.
+    """
+
+    before: Stored | None  # as it was read
+    run: Run
+    turns: Sequence[Turn] = ()  # to add; the last has the run's data from now on
+    journal: Sequence[Record] = ()  # to replace the one that is there
+    documents: Mapping[str, Record] = field(default_factory=dict)  # definitions to pin, by hash
 
 
 @runtime_checkable
 class Store(Protocol):
+    # Whether its calls wait for I/O, so that async code must make them in a thread.
+    blocks: bool
+    # Whether it seals the runs whose header says so.
+    seals: bool
+    # Equal for all objects that reach the same runs.
+    identity: Hashable
+
+    def claim(self, run_id: str, holder: str) -> bool:
+        """Queue for a run's lease, and say whether it is the holder's now. The run need not exist.
+
+        Leases go in the order of first asking. The store renews them until they are released.
+        """
+
+    def release(self, run_id: str, holder: str) -> None:
+        """Give up the lease, or the place in the queue. Having neither is no error."""
+
     def load(self, run_id: str) -> Stored | None: ...
 
-    def commit(self, run_id: str, commit: Commit) -> None:
-        """Raise `StoreError`, and write nothing, if the run is no longer at `commit.after`."""
+    def append(self, run: Run, holder: str, entries: Sequence[Record], sync: bool) -> None:
+        """Add to the journal. With `sync`, the entries must outlast a power cut."""
 
-    def result(self, run_id: str, message_id: str) -> Record | None: ...
+    def commit(self, commit: Commit, holder: str, release: bool, sync: bool) -> None:
+        """Raise `LeaseLostError`, as `append` does, unless the lease and the turns still stand."""
 
-    def transcript(self, run_id: str) -> list[Record]: ...
+    def commit_idle(self, commits: Sequence[Commit]) -> list[str]:
+        """Write in one transaction to those runs that are as they were read, and that nobody
+        holds. Return the ids of the others."""
 
-    def run_ids(self) -> list[str]: ...
+    def turns(self, run_id: str, first: int = 1, last: int | None = None) -> Iterator[Turn]: ...
+
+    def turn_of(self, run_id: str, message_id: str) -> int | None: ...
+
+    def document(self, digest: str) -> Record:
+        """A definition that some run is, or was, pinned to."""
+
+    def find(self, run_id: str) -> Listed | None: ...
+
+    def runs(self, name: str | None = None) -> Iterator[Listed]:
+        """The newest first."""
 
     def delete(self, run_id: str) -> bool:
-        """Remove every trace of a run; false if there was none."""
+        """Remove a run, and any definition that only it needs. That fences a step under way."""
+
+    def delete_idle(self, runs: Collection[Run]) -> list[str]:
+        """Remove those that still have these headers and that nobody holds; return their ids."""
+
+    def scrub(self) -> None:
+        """Overwrite what deleted runs have left behind in files."""
+
+    def digest(self, text: str, sealed: bool) -> bytes:
+        """A keyed hash that only this store can make, of at least 16 bytes."""
+
+    def close(self) -> None:
+        """Let go of files and connections. The store can be used again."""
+
+
+def lease_lost(run_id: str) -> LeaseLostError:
+    return LeaseLostError(
+        f"run {run_id!r} was taken over by another worker, or deleted, during this step, so the "
+        "step was not saved here; send the message again with the same message_id for its result"
+    )

@@ -1,54 +1,154 @@
-"""The store that lasts as long as the process."""
+"""The store that lasts as long as the process. Nothing is sealed, and no lease lapses."""
 
 from __future__ import annotations
 
+import hmac
+import os
 import threading
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from fsm_llm.stores.base import Commit, Stored
-from fsm_llm.types import Record, StoreError
+from fsm_llm.stores.base import Commit, Listed, Run, Stored, Turn, lease_lost
+from fsm_llm.types import Record
 
 
 @dataclass(slots=True)
-class _Run:
-    stored: Stored
-    transcript: list[Record] = field(default_factory=list)
-    results: dict[str, Record] = field(default_factory=dict)
+class _Kept:
+    run: Run
+    journal: list[Record] = field(default_factory=list)
+    turns: list[Turn] = field(default_factory=list)
+    messages: dict[str, int] = field(default_factory=dict)
+    pins: set[str] = field(default_factory=set)
 
 
 class MemoryStore:
+    blocks = seals = False
+
     def __init__(self) -> None:
-        self._runs: dict[str, _Run] = {}
+        self.identity: Hashable = object()
+        self._runs: dict[str, _Kept] = {}
+        self._queues: dict[str, list[str]] = {}
+        self._documents: dict[str, Record] = {}
+        self._pins: Counter[str] = Counter()
+        self._key = os.urandom(16)
         self._lock = threading.Lock()
 
-    def load(self, run_id: str) -> Stored | None:
-        run = self._runs.get(run_id)
-        return run.stored if run else None
-
-    def commit(self, run_id: str, commit: Commit) -> None:
-        stored = Stored(commit.after + 1, commit.snapshot)
+    def claim(self, run_id: str, holder: str) -> bool:
         with self._lock:
-            run = self._runs.get(run_id)
-            if (run.stored.version if run else 0) != commit.after:
-                raise StoreError(f"run {run_id!r} was changed or deleted during this step")
-            if run is None:
-                run = self._runs[run_id] = _Run(stored)
-            run.stored = stored
-            run.transcript += commit.messages
-            if commit.message_id is not None and commit.result is not None:
-                run.results[commit.message_id] = commit.result
+            if holder not in (queue := self._queues.setdefault(run_id, [])):
+                queue.append(holder)
+            return queue[0] == holder
 
-    def result(self, run_id: str, message_id: str) -> Record | None:
-        run = self._runs.get(run_id)
-        return run.results.get(message_id) if run else None
+    def release(self, run_id: str, holder: str) -> None:
+        with self._lock:
+            self._leave(run_id, holder)
 
-    def transcript(self, run_id: str) -> list[Record]:
-        run = self._runs.get(run_id)
-        return [dict(message) for message in run.transcript] if run else []
+    def _leave(self, run_id: str, holder: str) -> None:
+        if holder in (queue := self._queues.get(run_id, [])):
+            queue.remove(holder)
+            if not queue:
+                del self._queues[run_id]
 
-    def run_ids(self) -> list[str]:
-        return list(self._runs)
+    def load(self, run_id: str) -> Stored | None:
+        with self._lock:
+            if (kept := self._runs.get(run_id)) is None:
+                return None
+            return Stored(kept.run, kept.turns[-1].data if kept.turns else {}, kept.journal[:])
+
+    def append(self, run: Run, holder: str, entries: Sequence[Record], sync: bool) -> None:
+        with self._lock:
+            self._fence(run.id, holder, run.turns)
+            self._runs[run.id].journal += entries
+
+    def commit(self, commit: Commit, holder: str, release: bool, sync: bool) -> None:
+        with self._lock:
+            self._fence(commit.run.id, holder, commit.before.run.turns if commit.before else None)
+            self._write(commit)
+            if release:
+                self._leave(commit.run.id, holder)
+
+    def commit_idle(self, commits: Sequence[Commit]) -> list[str]:
+        refused = []
+        with self._lock:
+            for commit in commits:
+                assert commit.before
+                kept = self._if_idle(commit.before.run)
+                if kept and bool(kept.journal) == bool(commit.before.journal):
+                    self._write(commit)
+                else:
+                    refused.append(commit.run.id)
+        return refused
+
+    def _fence(self, run_id: str, holder: str, turns: int | None) -> None:
+        kept, queue = self._runs.get(run_id), self._queues.get(run_id)
+        if not queue or queue[0] != holder or (kept.run.turns if kept else None) != turns:
+            raise lease_lost(run_id)
+
+    def _if_idle(self, run: Run) -> _Kept | None:
+        kept = self._runs.get(run.id)
+        return kept if kept and kept.run == run and run.id not in self._queues else None
+
+    def _write(self, commit: Commit) -> None:
+        run = commit.run
+        if not (run.turns or commit.journal):
+            self._erase(run.id)
+            return
+        if (kept := self._runs.get(run.id)) is None:
+            kept = self._runs[run.id] = _Kept(run)
+        kept.run, kept.journal = run, list(commit.journal)
+        for turn in commit.turns:
+            kept.turns.append(turn)
+            if turn.message_id is not None:
+                kept.messages[turn.message_id] = turn.number
+        for digest, document in commit.documents.items():
+            self._documents[digest] = document
+            self._pins[digest] += digest not in kept.pins
+            kept.pins.add(digest)
+
+    def turns(self, run_id: str, first: int = 1, last: int | None = None) -> Iterator[Turn]:
+        kept = self._runs.get(run_id)
+        return iter(kept.turns[first - 1 : last] if kept else ())
+
+    def turn_of(self, run_id: str, message_id: str) -> int | None:
+        kept = self._runs.get(run_id)
+        return kept.messages.get(message_id) if kept else None
+
+    def document(self, digest: str) -> Record:
+        return self._documents[digest]
+
+    def find(self, run_id: str) -> Listed | None:
+        kept = self._runs.get(run_id)
+        return Listed(kept.run, bool(kept.journal), run_id in self._queues) if kept else None
+
+    def runs(self, name: str | None = None) -> Iterator[Listed]:
+        for kept in reversed(list(self._runs.values())):
+            if name in (None, kept.run.name):
+                yield Listed(kept.run, bool(kept.journal), kept.run.id in self._queues)
 
     def delete(self, run_id: str) -> bool:
         with self._lock:
-            return self._runs.pop(run_id, None) is not None
+            self._queues.pop(run_id, None)
+            return self._erase(run_id)
+
+    def delete_idle(self, runs: Collection[Run]) -> list[str]:
+        with self._lock:
+            return [run.id for run in runs if self._if_idle(run) and self._erase(run.id)]
+
+    def _erase(self, run_id: str) -> bool:
+        if (kept := self._runs.pop(run_id, None)) is None:
+            return False
+        for digest in kept.pins:
+            self._pins[digest] -= 1
+            if not self._pins[digest]:
+                del self._pins[digest], self._documents[digest]
+        return True
+
+    def scrub(self) -> None:
+        pass
+
+    def digest(self, text: str, sealed: bool) -> bytes:
+        return hmac.digest(self._key, text.encode(), "sha256")
+
+    def close(self) -> None:
+        pass

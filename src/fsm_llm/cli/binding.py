@@ -1,0 +1,88 @@
+"""The flags that give a program its model and its tools, and the program made with them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from fsm_llm.cli.screen import Screen
+from fsm_llm.types import Record, ToolNotFoundError
+
+if TYPE_CHECKING:
+    from fsm_llm.machine import FSMDefinition
+    from fsm_llm.program import Program
+    from fsm_llm.stores import Store
+
+ModelOption = Annotated[
+    str | None,
+    typer.Option(
+        "--model",
+        "-m",
+        metavar="NAME",
+        help="Such as openai/gpt-4o-mini or local. By default LLM_MODEL, "
+        "else a provider whose key is set, else local.",
+    ),
+]
+ApiBaseOption = Annotated[
+    str | None, typer.Option(metavar="URL", help="The address of the model's server.")
+]
+ToolsOption = Annotated[
+    Path | None, typer.Option(metavar="FILE.py", help="The functions that the bot may call.")
+]
+
+
+def bind(
+    screen: Screen,
+    store: Store,
+    source: FSMDefinition | str,
+    tools: Path | None,
+    given: Record,
+    own_tools: Sequence[Any] = (),
+) -> Program:
+    """The program of a definition, or of the stored run with this id. None in `given` is unset."""
+    from fsm_llm.cli.toolfile import load_tools
+    from fsm_llm.oracles import choose_model
+    from fsm_llm.program import Program
+    from fsm_llm.tools import by_name
+
+    model, reason = choose_model(given["model"], given["api_base"])
+    settings = {name: value for name, value in given.items() if value is not None}
+    settings["model"] = model
+    wanted, bundled = _needs(store, source)
+    settings["tools"] = by_name(own_tools or bundled) | (load_tools(tools, wanted) if tools else {})
+    if isinstance(source, str):
+        bot = Program.from_run(source, store, **settings)
+    else:
+        bot = Program.from_fsm(source, session=store, **settings)
+    try:
+        bot.check_tools()
+    except ToolNotFoundError as error:
+        cure = f"define them in {tools}" if tools else "pass --tools FILE.py"
+        raise ToolNotFoundError(f"{error}; {cure}") from error
+    if bot.leaves:
+        screen.note(f"Model: {model} ({reason or '--model names it'})")
+    return bot
+
+
+def _needs(store: Store, source: FSMDefinition | str) -> tuple[set[str], list[Any]]:
+    """The names of the tools that it calls; and for a run of a bundled bot, that bot's tools."""
+    from fsm_llm.apps import BUNDLED
+    from fsm_llm.formats import load_definition
+    from fsm_llm.host.compiled import source_of
+    from fsm_llm.machine import FSMDefinition
+    from fsm_llm.runs import Runs
+    from fsm_llm.runtime.check import needs_of
+
+    bundled = []
+    found: Any = source
+    if isinstance(source, str):
+        found = source_of(store.document(Runs(store).get(source).definition))
+        if not isinstance(found, FSMDefinition):
+            return set(needs_of(found).functions), []
+        # Not by name alone: another bot of that name must not get a make-believe tool.
+        apps = (app for app in BUNDLED.values() if load_definition(app.path) == found)
+        bundled = next((app.tools for app in apps), [])
+    return {state.invoke.tool for state in found.states.values() if state.invoke}, bundled

@@ -1,0 +1,142 @@
+"""The `runs` commands that go on with a run, copy it or remove it."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+import time
+from contextlib import redirect_stdout
+from datetime import timedelta
+from typing import Annotated
+
+import typer
+
+from fsm_llm.cli.binding import ApiBaseOption, ModelOption, ToolsOption, bind
+from fsm_llm.cli.runs.common import DryRunOption, IdArgument, JsonOption, count, open_runs
+from fsm_llm.cli.screen import Screen
+from fsm_llm.cli.session import SessionOption
+from fsm_llm.types import Record
+
+_UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+
+
+def fork(
+    invocation: typer.Context,
+    run_id: IdArgument,
+    turn: Annotated[
+        int | None, typer.Option(metavar="N", help="The last turn to keep. By default, all.")
+    ] = None,
+    to: Annotated[str | None, typer.Option(metavar="ID", help="The fork's id.")] = None,
+    session: SessionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Copy a conversation as it stood after a turn, and print the new id."""
+    screen: Screen = invocation.obj
+    forked = open_runs(session).fork(run_id, turn=turn, to=to)
+    screen.say(json.dumps({"id": forked}) if as_json else forked)
+
+
+def resume(
+    invocation: typer.Context,
+    run_id: IdArgument,
+    tools: ToolsOption = None,
+    model: ModelOption = None,
+    api_base: ApiBaseOption = None,
+    session: SessionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Finish a step that was interrupted. To talk on, use `fsm-llm run --resume ID`."""
+    from fsm_llm.cli.transcript import JsonTranscript, Transcript
+    from fsm_llm.runtime.template import as_text
+
+    screen: Screen = invocation.obj
+    store, started = open_runs(session).store, time.perf_counter()
+    with redirect_stdout(sys.stderr if as_json else sys.stdout):
+        bot = bind(screen, store, run_id, tools, {"model": model, "api_base": api_base})
+        result = bot.resume(run_id)
+    transcript = (JsonTranscript if as_json else Transcript)(screen)
+    if bot.definition or as_json:
+        transcript.whole(result, time.perf_counter() - started)
+    else:
+        screen.say(as_text(result.value))
+    raise typer.Exit(result.status == "failed")
+
+
+def settle(
+    invocation: typer.Context,
+    run_id: IdArgument,
+    result: Annotated[
+        str | None, typer.Option(metavar="JSON", help="It worked, and this was its result.")
+    ] = None,
+    error: Annotated[str | None, typer.Option(metavar="TEXT", help="It failed.")] = None,
+    retry: Annotated[bool, typer.Option("--retry", help="It did nothing; call it again.")] = False,
+    at: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Which call, if there are several.")
+    ] = None,
+    session: SessionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Say what came of a tool call whose outcome is unknown."""
+    screen: Screen = invocation.obj
+    if (result is not None) + (error is not None) + retry != 1:
+        raise typer.BadParameter("give exactly one of --result, --error and --retry")
+    given: Record = {}
+    try:
+        given = {} if result is None else {"result": json.loads(result)}
+    except (ValueError, RecursionError):
+        cure = """this is not JSON; text needs double quotes inside single ones, as in '"R-1"'"""
+        raise typer.BadParameter(cure, param_hint="--result") from None
+    runs = open_runs(session)
+    runs.settle(run_id, error=error, retry=retry, at=at, **given)
+    run = runs.get(run_id)
+    if as_json:
+        screen.say_json({"id": run_id, "status": run.status, "unknown": run.unknown})
+    elif run.status == "interrupted":
+        screen.say(
+            f"Settled. The run goes on at its next message, or with: fsm-llm runs resume {run_id}"
+        )
+    else:
+        screen.say(
+            "Settled." + f" {count(run.unknown, 'more call')} to settle." * bool(run.unknown)
+        )
+
+
+def delete(
+    invocation: typer.Context,
+    run_ids: Annotated[list[str], typer.Argument(metavar="ID...", show_default=False)],
+    session: SessionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Remove every trace of these runs."""
+    screen: Screen = invocation.obj
+    runs = open_runs(session)
+    found = [runs.get(run_id).id for run_id in dict.fromkeys(run_ids)]  # a slip deletes none
+    for run_id in found:
+        runs.delete(run_id)
+    screen.say(
+        json.dumps({"deleted": found}) if as_json else f"Deleted {count(len(found), 'run')}."
+    )
+
+
+def prune(
+    invocation: typer.Context,
+    older_than: Annotated[
+        str, typer.Option(metavar="AGE", help="Such as 30d; the units are s, m, h, d and w.")
+    ],
+    name: Annotated[str | None, typer.Option("--name", help="Only this program's.")] = None,
+    dry_run: DryRunOption = False,
+    session: SessionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Delete runs that ended long ago. Live runs stay whole."""
+    screen: Screen = invocation.obj
+    if not (age := re.fullmatch(r"(\d{1,7}(?:\.\d+)?) ?([smhdw])", older_than.strip())):
+        cure = "give a number and a unit, such as 30d; the units are s, m, h, d and w"
+        raise typer.BadParameter(cure, param_hint="--older-than")
+    span = timedelta(seconds=float(age[1]) * _UNITS[age[2]])
+    gone = open_runs(session).prune(span, name=name, dry_run=dry_run)
+    if as_json:
+        screen.say_json({"dry_run": dry_run, "deleted": gone})
+    else:
+        screen.say(f"{'Would delete' if dry_run else 'Deleted'} {count(len(gone), 'run')}.")

@@ -1,0 +1,187 @@
+"""The `runs` commands that change nothing."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fsm_llm.cli.runs.common import IdArgument, JsonOption, RevealOption, brief, count, open_runs
+from fsm_llm.cli.screen import Screen
+from fsm_llm.cli.session import SessionOption
+from fsm_llm.cli.target import find_target
+from fsm_llm.types import InputError, Record
+
+_MARGIN = " " * 7
+
+
+def list_runs(
+    invocation: typer.Context,
+    name: Annotated[str | None, typer.Option("--name", help="Only this program's.")] = None,
+    status: Annotated[
+        str | None, typer.Option(help="waiting, running, interrupted, unknown, done or failed.")
+    ] = None,
+    limit: Annotated[int, typer.Option(min=0, metavar="N", help="The most; 0 for all.")] = 50,
+    session: SessionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List runs, the newest first."""
+    screen: Screen = invocation.obj
+    runs = open_runs(session).list(name=name, status=status, limit=limit + 1 if limit else None)
+    runs, is_cut = runs[: limit or None], 0 < limit < len(runs)
+    if as_json:
+        times = ("created", "updated")
+        screen.say_json([asdict(r) | {k: getattr(r, k).isoformat() for k in times} for r in runs])
+    elif not runs:
+        screen.note("No runs.")
+    else:
+        rows = [("ID", "NAME", "STATUS", "STATE", "TURNS", "UPDATED")]
+        for run in runs:
+            doubt = f", {run.unknown} unknown" if run.unknown and run.status != "unknown" else ""
+            where = (run.status + doubt, run.state or "-", str(run.turns))
+            rows.append((run.id, run.name, *where, _local(run.updated)))
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        screen.say((lines[0], "bold"), "\n", "\n".join(lines[1:]))
+    if is_cut:
+        screen.note(f"These are the newest {limit}; --limit 0 lists all.")
+
+
+def _local(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def show(
+    invocation: typer.Context,
+    run_id: IdArgument,
+    calls: Annotated[bool, typer.Option("--calls", help="Show models' answers too.")] = False,
+    reveal: RevealOption = False,
+    session: SessionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show a run turn by turn, with its tool calls."""
+    screen: Screen = invocation.obj
+    view = open_runs(session).show(run_id, reveal=reveal)
+    if as_json:
+        screen.say_json(view, indent=2)
+        return
+    run, turns = view["run"], view["turns"]
+    where = f" in {run['state']}" if run["state"] else ""
+    facts = [run["name"], run["status"] + where, count(run["turns"], "turn")]
+    screen.say((run["id"], "bold"), f": {', '.join(facts + ['sealed'] * run['sealed'])}")
+    for step in turns:
+        _show_step(screen, step, step["event"], calls)
+    if view["open"]:
+        _show_step(screen, view["open"], "not finished", calls)
+    if turns and "context" in turns[-1]:
+        screen.say("\n", ("context: ", "bold"), brief(turns[-1]["context"], 2000))
+    for call in view["unknown"]:
+        key = f", with the idempotency key {call['key']}" if "key" in call else ""
+        screen.say(("unknown: ", "bold yellow"), f"{_called(call)} at {call['at']}{key}")
+    if view["unknown"]:
+        screen.note(f"Find out what it did, then: fsm-llm runs settle {run_id} --help")
+
+
+def _show_step(screen: Screen, step: Record, kind: str, with_answers: bool) -> None:
+    of = f" of {'turn ' * (kind == 'settle')}{step['of']}" if "of" in step else ""
+    when = _local(datetime.fromisoformat(step["time"]))
+    screen.say("\n", (f"turn {step['turn']}", "bold"), (f"  {kind}{of}, {when}", "dim"))
+    if "message" in step:
+        _line(screen, "you> ", step["message"])
+    if "inputs" in step:
+        _line(screen, " in> ", brief(step["inputs"]))
+    for call in step["calls"]:
+        if "call" in call or with_answers:
+            screen.say((f"{_MARGIN}{_called(call)} → {_outcome(call)}", "dim"))
+    if step.get("reply"):
+        _line(screen, "bot> ", step["reply"])
+    if "value" in step:
+        _line(screen, "out> ", brief(step["value"], 2000))
+    for key in ("error", "failure"):
+        if step.get(key):
+            _line(screen, "err> ", step[key])
+    if "state" in step:
+        screen.say((f"{_MARGIN}[state: {step['state']}]", "dim"))
+
+
+def _line(screen: Screen, who: str, text: str) -> None:
+    # The margin keeps a message from passing for a line of the bot's.
+    screen.say((f"  {who}", "cyan"), text.replace("\r", "").replace("\n", "\n" + _MARGIN))
+
+
+def _called(call: Record) -> str:
+    if "call" not in call:
+        return f"model at {call['at']}"
+    args = [f"{k}=" * (not k.isdecimal()) + brief(v, 80) for k, v in call.get("args", {}).items()]
+    return f"{call['call']}({', '.join(args)})"
+
+
+def _outcome(call: Record) -> str:
+    if call.get("unknown"):
+        return "no result on record"
+    if "error" in call:
+        return f"failed: {brief(call['error'])}"
+    if not call.keys() & {"value", "answer"}:
+        return "interrupted"
+    return brief(call.get("value", call.get("answer"))) + " (settled)" * ("settled" in call)
+
+
+def replay(
+    invocation: typer.Context,
+    run_id: IdArgument,
+    against: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Replay it on another definition.")
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="A changed prompt is a difference too.")
+    ] = False,
+    session: SessionOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Run it again from its journal, with no call, and compare."""
+    screen: Screen = invocation.obj
+    other = find_target(against, None).path if against else None
+    replayed = open_runs(session).replay(run_id, against=other, strict=strict)
+    if as_json:
+        screen.say_json({"matches": replayed.matches, **asdict(replayed)})
+        raise typer.Exit(not replayed.matches)
+    for turn in replayed.turns:
+        screen.say((f"turn {turn.turn}", "bold"), (f"  {turn.state or ''}".rstrip(), "dim"))
+        if turn.value and turn.state:
+            _line(screen, "bot> ", turn.value)
+        for address in turn.changed_prompts:
+            screen.say((f"{_MARGIN}the prompt at {address} has changed", "dim"))
+        if turn.difference:
+            screen.say(("differs: ", "bold red"), turn.difference)
+    if not replayed.matches:
+        raise typer.Exit(1)
+    screen.say((f"{count(len(replayed.turns), 'turn')} replayed as recorded.", "green"))
+
+
+def export(
+    invocation: typer.Context,
+    run_id: IdArgument,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to a new file.")
+    ] = None,
+    reveal: RevealOption = False,
+    session: SessionOption = None,
+    as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
+) -> None:
+    """Write a run, its journal and its definition as JSON."""
+    screen: Screen = invocation.obj
+    exported = open_runs(session).export(run_id, reveal=reveal)
+    if output is None:
+        screen.say_json(exported, indent=2)
+        return
+    try:
+        with open(output, "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(json.dumps(exported, indent=2) + "\n")
+    except OSError as error:
+        raise InputError(f"{output}: {error.strerror}; name a new file") from None
+    screen.note(f"Wrote {output}")

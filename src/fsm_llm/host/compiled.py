@@ -1,0 +1,170 @@
+"""A program made ready to run, and the description of it that is stored with its runs."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from pydantic import ValidationError
+
+from fsm_llm import dialog, handlers
+from fsm_llm.dialog.compile import compile_turn
+from fsm_llm.dialog.fields import Fields
+from fsm_llm.dialog.masking import Veil
+from fsm_llm.handlers import ErrorMode, FSMHandler, HandlerBuilder, HandlerTiming, compose
+from fsm_llm.handlers.builder import BuiltHandler
+from fsm_llm.handlers.calls import name_of
+from fsm_llm.machine import FSMDefinition, moves
+from fsm_llm.machine.graph import keys_written
+from fsm_llm.profiles import HarnessProfile, apply_profile
+from fsm_llm.runtime import Term, check, compile_term, leaves, load_term
+from fsm_llm.runtime.terms import streaming_result
+from fsm_llm.types import Json, Record, StoreError
+
+PRIMITIVES = {**handlers.PRIMITIVES, **moves.PRIMITIVES, **dialog.PRIMITIVES}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What shapes a run besides its definition. It is not pinned, but each turn records it."""
+
+    handlers: Sequence[FSMHandler] = ()
+    error_mode: ErrorMode = "continue"
+    profile: HarnessProfile | None = None
+    history: int = 5
+    length: int = 1000
+
+    def described(self) -> Record:
+        described: Record = {"history": self.history, "length": self.length}
+        if self.handlers:
+            described["error_mode"] = self.error_mode
+            described["handlers"] = [_outline(handler) for handler in self.handlers]
+        if profile := self.profile:
+            overrides = dict(profile.leaf_template_overrides)
+            described["profile"] = asdict(replace(profile, leaf_template_overrides=overrides))
+        return described
+
+    @classmethod
+    def stand_in(cls, described: Record) -> Setup:
+        """The same shape, with handlers that do nothing: in a replay, the journal answers."""
+        return cls(
+            [
+                HandlerBuilder(name)
+                .at(*timings)
+                .with_priority(priority)
+                .critical(critical)
+                .do(dict)
+                for name, timings, priority, critical in described.get("handlers", ())
+            ],
+            described.get("error_mode", "continue"),
+            HarnessProfile(**described["profile"]) if "profile" in described else None,
+            described["history"],
+            described["length"],
+        )
+
+
+def _outline(handler: FSMHandler) -> list[Json]:
+    timings = handler.timings if isinstance(handler, BuiltHandler) else HandlerTiming
+    return [
+        name_of(handler),
+        sorted(timing.value for timing in timings),
+        getattr(handler, "priority", 100),
+        bool(getattr(handler, "critical", False)),
+    ]
+
+
+class Compiled:
+    def __init__(
+        self,
+        source: FSMDefinition | Term,
+        setup: Setup,
+        name: str = "term",
+        inputs: Collection[str] | None = None,
+        *,
+        is_stored: bool = False,
+    ) -> None:
+        self.source, self.setup = source, setup.described()
+        self.definition = source if isinstance(source, FSMDefinition) else None
+        if isinstance(source, FSMDefinition):
+            term = compile_turn(source, setup.history, setup.length)
+            name, inputs = source.name, ("snapshot", "event")
+        else:
+            term = source
+        self.name = name
+        self.kind: Literal["machine", "term"] = "machine" if self.definition else "term"
+        if profile := setup.profile:
+            term = apply_profile(term, _fitting(profile, term) if is_stored else profile)
+        needs = check(term, inputs, PRIMITIVES)
+        self.term = compose(streaming_result(term), setup.handlers, setup.error_mode)
+        # Handlers may supply inputs, so with them only the run itself can tell what is missing.
+        self.needs = replace(needs, inputs={}) if setup.handlers else needs
+        self.start = compile_term(self.term, PRIMITIVES)
+
+    @classmethod
+    def stored(cls, document: Record, digest: str, setup: Setup) -> Compiled:
+        compiled = cls(source_of(document), setup, is_stored=True)
+        compiled.document, compiled.digest = document, digest
+        return compiled
+
+    @cached_property
+    def document(self) -> Record:
+        return document_of(self.source)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.document)
+
+    @cached_property
+    def _veil(self) -> Veil:
+        return Veil(Fields(self.definition).sensitive if self.definition else {})
+
+    @cached_property
+    def is_secret(self) -> bool:
+        """Whether every run of it is to be sealed."""
+        return self.definition is not None and has_sensitive_fields(self.definition)
+
+    def holds_secret(self, value: Json) -> bool:
+        return bool(self._veil.secrets({"": value}))
+
+
+def document_of(source: FSMDefinition | Term) -> Record:
+    if isinstance(source, FSMDefinition):
+        return {"machine": source.model_dump(mode="json", exclude_defaults=True)}
+    return {"term": source.model_dump(mode="json")}
+
+
+def source_of(document: Record) -> FSMDefinition | Term:
+    if "term" in document:
+        return load_term(document["term"])
+    try:
+        return FSMDefinition.model_validate(document["machine"])
+    except ValidationError:
+        raise StoreError(
+            "a stored definition is newer than this release; upgrade fsm-llm"
+        ) from None
+
+
+def digest_of(document: Record) -> str:
+    return hashlib.sha256(json.dumps(document).encode()).hexdigest()[:24]
+
+
+def has_sensitive_fields(definition: FSMDefinition) -> bool:
+    fields = Fields(definition)
+    names = {*fields.by_name, *(definition.fields or ()), *keys_written(definition)}
+    return any(map(Veil(fields.sensitive).covers, names))
+
+
+def _fitting(profile: HarnessProfile, term: Term) -> HarnessProfile:
+    """A profile is written for the current definition. An earlier one numbers its leaves anew."""
+    wanted = {key.split("_", 2)[-1]: text for key, text in profile.leaf_template_overrides.items()}
+    names = {key: key.split("_", 2)[-1] for key in leaves(term)}
+    overrides = {
+        key: profile.leaf_template_overrides.get(key, wanted[name])
+        for key, name in names.items()
+        if name in wanted and (key in profile.leaf_template_overrides or "_" in name)
+    }
+    return replace(profile, leaf_template_overrides=overrides)

@@ -1,0 +1,198 @@
+"""Sole use of a stored run for one event: its lease, its open step, and every write to it."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from fsm_llm.host.compiled import Compiled
+from fsm_llm.host.journal import Journal, is_unknown
+from fsm_llm.host.queues import Ticket
+from fsm_llm.host.schedule import Work, carry_out
+from fsm_llm.host.step import Step
+from fsm_llm.runtime.effects import Steps
+from fsm_llm.stores import Commit, Run, Store, Stored, Turn
+from fsm_llm.stores.leases import new_holder
+from fsm_llm.types import FSMError, Json, OutcomeUnknownError, Record, Status, StoreError
+
+T = TypeVar("T")
+
+# Seconds between looks at a lease that another process holds.
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.002, 0.05
+
+
+def holding(store: Store, run_id: str, step: Step, work: Callable[[Custody], Work[T]]) -> Work[T]:
+    """Do `work` with the run to itself, after those who asked first in any process."""
+    step.run = (store.identity, run_id)
+    ticket, custody = Ticket(step.run, step.is_async), Custody(store, run_id)
+    try:
+        if ticket.turn:
+            yield ticket.turn
+        pause = _SHORTEST_PAUSE
+        while not (yield custody.enter):
+            yield pause
+            pause = min(pause * 1.5, _LONGEST_PAUSE)
+        value = yield from work(custody)
+        if custody.is_claimed:
+            yield custody.release
+        return value
+    except BaseException as error:
+        custody.abandon(error)
+        raise
+    finally:
+        ticket.leave()
+
+
+class Custody:
+    def __init__(self, store: Store, run_id: str) -> None:
+        self.store, self.run_id = store, run_id
+        self.stored: Stored | None = None  # as it is in the store
+        self.is_claimed = False
+        self._holder = new_holder()
+        self._open: _Open | None = None
+
+    @property
+    def _step(self) -> _Open:
+        assert self._open
+        return self._open
+
+    def enter(self) -> bool:
+        self.is_claimed = True
+        if is_granted := self.store.claim(self.run_id, self._holder):
+            self.stored = self.store.load(self.run_id)
+        return is_granted
+
+    def release(self) -> None:
+        self.is_claimed = False
+        self.store.release(self.run_id, self._holder)
+
+    def write(self, commit: Commit, *, release: bool, sync: bool = True) -> None:
+        self.store.commit(commit, self._holder, release, sync)
+        self.is_claimed = not release
+        data = (
+            commit.turns[-1].data if commit.turns else commit.before.data if commit.before else {}
+        )
+        is_gone = not (commit.run.turns or commit.journal)
+        self.stored = None if is_gone else Stored(commit.run, data, commit.journal)
+
+    def perform(
+        self, compiled: Compiled, step: Step, steps: Steps, journal: Sequence[Record]
+    ) -> Work[Json]:
+        """Carry out a step, going on from `journal`, which has at least its opening."""
+        opening, stored, now = journal[0], self.stored, time.time()
+        if stored is None:
+            sealed = self.store.seals and compiled.is_secret
+            run = Run(self.run_id, compiled.kind, compiled.name, compiled.digest, now, now, sealed)
+        elif (run := stored.run).halt or run.definition != compiled.digest:
+            unknown = len(stored.data.get("unknown", ()))
+            run = run._replace(
+                definition=compiled.digest, status="waiting", halt="", unknown=unknown
+            )
+        step.journal = Journal(self.run_id, opening, journal[1:])
+        step.scope = f"{self.run_id}/{run.turns}/{opening['event']['time']!r}"
+        self._open = _Open(compiled, step.journal, run, bool(stored and stored.journal))
+        return carry_out(steps, step, self._save)
+
+    def _save(self) -> None:
+        step, journal = self._step, self._step.journal
+        entries, sync = journal.unsaved, journal.must_sync
+        journal.unsaved, journal.must_sync = [], False
+        run = self._sealed(entries)
+        if self.stored and self.stored.run is run and not step.must_rewrite:
+            self.store.append(run, self._holder, entries, sync)
+        else:
+            self.write(self._commit(run, journal=journal.whole()), release=False, sync=sync)
+            step.must_rewrite = False
+
+    def _sealed(self, content: Json) -> Run:
+        """The header, sealed from now on if a secret has turned up."""
+        step = self._step
+        if self.store.seals and not step.run.sealed and step.compiled.holds_secret(content):
+            step.run = step.run._replace(sealed=True)
+        return step.run
+
+    def _commit(
+        self, run: Run, turns: Sequence[Turn] = (), journal: Sequence[Record] = ()
+    ) -> Commit:
+        if self.stored and self.stored.run.definition == run.definition:
+            return Commit(self.stored, run, turns, journal)
+        return Commit(
+            self.stored, run, turns, journal, {run.definition: self._step.compiled.document}
+        )
+
+    def finish(
+        self, record: Record, data: Record, status: Status, state: str | None, release: bool = True
+    ) -> Turn:
+        """Commit the open step as the run's next turn."""
+        step = self._step
+        journal, number = step.journal, step.run.turns + 1
+        entries = list(journal.entries.values())
+        unknown = self.stored.data.get("unknown", []) if self.stored else []
+        if lost := [
+            {"turn": number, "at": e["at"]} for e in entries if "call" in e and is_unknown(e)
+        ]:
+            unknown = [*unknown, *lost]
+        compiled = step.compiled
+        data = {**data, "definition": compiled.digest, "setup": compiled.setup, "unknown": unknown}
+        record = {"event": journal.opening["event"], "journal": entries, **record}
+        turn = Turn(number, journal.opening["message_id"], record, data)
+        head = self._sealed([journal.unsaved, data.get("snapshot", record)])
+        run = Run(*head[:5], time.time(), head.sealed, number, status, state, "", len(unknown))
+        self.write(self._commit(run, [turn]), release=release)
+        self._open = None
+        return turn
+
+    def halt(self, raised: FSMError) -> None:
+        """Keep the open step, which has failed, for a person or for another try."""
+        step = self._step
+        journal = step.journal.after_failure(raised)
+        run = self._sealed(journal)._replace(updated=time.time())
+        if isinstance(raised, OutcomeUnknownError) or any(map(is_unknown, journal)):
+            run = run._replace(halt="held", unknown=run.unknown + sum(map(is_unknown, journal)))
+        else:
+            run = run._replace(halt="shelved", status="failed")
+        self.write(self._commit(run, journal=journal), release=True)
+        self._open = None
+
+    def drop(self, release: bool = True) -> None:
+        """Leave the run as it was before the open step, in which nothing has acted.
+
+        A message with an id may be sent again, so its finished model calls are kept for that.
+        """
+        step = self._step
+        journal = step.journal.after_failure(None)
+        if journal[0]["message_id"] is None or len(journal) == 1:
+            run, journal = step.run, []
+        else:
+            run = self._sealed(journal)
+            run = run._replace(halt="shelved", status=run.status if run.turns else "failed")
+        if self.stored or journal:
+            self.write(self._commit(run, journal=journal), release=release, sync=False)
+        self._open = None
+
+    def abandon(self, error: BaseException) -> None:
+        """Leave in a hurry. The error under way matters more than another from the store."""
+        with suppress(StoreError):
+            try:
+                if (step := self._open) and self.is_claimed:
+                    is_crash = not isinstance(error, Exception | asyncio.CancelledError)
+                    if is_crash or step.journal.has_calls or step.run.kind == "term":
+                        journal = step.journal.whole()
+                        self.write(self._commit(self._sealed(journal), (), journal), release=True)
+                    else:
+                        self.drop()
+            finally:
+                if self.is_claimed:
+                    self.release()
+
+
+@dataclass(slots=True)
+class _Open:
+    compiled: Compiled
+    journal: Journal
+    run: Run  # the header, as the next write will have it
+    must_rewrite: bool  # the store has a journal that this one replaces

@@ -1,0 +1,74 @@
+"""A run of a term. It is one step, which goes on from its journal until it has a value."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from fsm_llm.host import bindings
+from fsm_llm.host.compiled import Compiled
+from fsm_llm.host.custody import Custody, holding
+from fsm_llm.host.events import cost_of, result_of
+from fsm_llm.host.schedule import Work, carry_out
+from fsm_llm.host.step import Step
+from fsm_llm.runtime.values import plain
+from fsm_llm.stores import Store, Turn
+from fsm_llm.types import (
+    FSMError,
+    InputError,
+    Record,
+    ReplayMismatchError,
+    StoreError,
+    UnknownConversationError,
+)
+
+Inputs = Mapping[str, Any]
+
+
+def evaluate(compiled: Compiled, step: Step, inputs: Inputs) -> Work[Record]:
+    """A run that nothing stores, so that its inputs and values may be any objects."""
+    value = yield from carry_out(compiled.start(inputs), step)
+    return {"value": value, "oracle_calls": step.oracle_calls, "usage": step.usage}
+
+
+def evaluate_stored(
+    compiled: Compiled, step: Step, store: Store, run_id: str, inputs: Inputs, may_create: bool
+) -> Work[Record]:
+    """Begin the run, go on with it, or give its result again."""
+    functions = {name: value for name, value in inputs.items() if callable(value)}
+    data = plain({name: inputs[name] for name in inputs if name not in functions}, "inputs")
+
+    def work(custody: Custody) -> Work[Record]:
+        if (stored := custody.stored) is None:
+            if not may_create:
+                raise UnknownConversationError(f"there is no run {run_id!r} in this store")
+            event = {"type": "run", "time": time.time(), "inputs": data, "functions": [*functions]}
+            journal: list[Record] = [{"event": event, "message_id": None, "setup": compiled.setup}]
+        else:
+            bindings.check_owner(stored.run, compiled.kind, compiled.name)
+            journal = list(stored.journal)
+            done: Turn | None = yield lambda: next(store.turns(run_id, 1, 1), None)
+            event = (done.record if done else journal[0])["event"]
+            if data and data != event["inputs"]:
+                raise InputError(f"run {run_id!r} was begun with other inputs; choose another id")
+            if done:
+                return result_of(run_id, done)
+            step.reset(always=True)
+        given = {**event["inputs"], **functions}
+        steps = compiled.start(bindings.complete_inputs(compiled.needs, given, step.world.tools))
+        try:
+            value = plain((yield from custody.perform(compiled, step, steps, journal)), "the value")
+        except (StoreError, ReplayMismatchError):
+            raise  # the step has not failed, only stopped
+        except FSMError as error:
+            error.details = {**error.details, "run_id": run_id}
+            yield partial(custody.halt, error)
+            raise
+        turn = yield partial(
+            custody.finish, {"value": value, "cost": cost_of(step)}, {}, "done", None
+        )
+        return result_of(run_id, turn)
+
+    return holding(store, run_id, step, work)

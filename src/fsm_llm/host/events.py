@@ -1,0 +1,76 @@
+"""What comes in to a run, checked at the border, and what goes out from a stored turn."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Mapping
+from itertools import filterfalse
+
+from fsm_llm.host.journal import revived
+from fsm_llm.host.step import Step
+from fsm_llm.machine.definition import is_internal
+from fsm_llm.runtime.values import copied, plain
+from fsm_llm.stores import Turn
+from fsm_llm.types import FSMError, InputError, Json, Record, Usage, a_kind
+
+MAX_MESSAGE = 100_000  # characters
+MAX_ID = 200
+
+
+def new_id(source: bytes | None = None) -> str:
+    """A UUID of version 4, by default a random one, at a third of the cost of `str(uuid4())`."""
+    h = (source or os.urandom(16))[:16].hex()
+    return f"{h[:8]}-{h[8:12]}-4{h[13:16]}-{'89ab'[int(h[16], 16) & 3]}{h[17:20]}-{h[20:]}"
+
+
+def checked_id(value: object, what: str) -> str:
+    if not isinstance(value, str) or not 0 < len(value) <= MAX_ID or not value.isprintable():
+        raise InputError(f"{what} must be printable text of 1 to {MAX_ID} characters")
+    return value
+
+
+def make_event(kind: str, text: object = "", context: object = None) -> Record:
+    if not isinstance(text, str):
+        raise InputError(f"the message must be text, not {a_kind(text)}")
+    if len(text) > MAX_MESSAGE:
+        raise InputError(f"the message has {len(text):,} characters; the limit is {MAX_MESSAGE:,}")
+    if not text.isascii():  # half a surrogate pair cannot be sent or stored
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    event: Record = {"type": kind, "time": time.time(), "text": text}
+    if context is not None:
+        if not isinstance(context, Mapping):
+            raise InputError("the initial context must be a dict")
+        event["context"] = plain(dict(context), "initial_context")
+    return event
+
+
+def cost_of(step: Step) -> list[Json]:
+    """The calls, then the fields of `Usage`."""
+    usage = step.usage
+    return [step.oracle_calls, usage.requests, usage.tokens_in, usage.tokens_out, usage.dollars]
+
+
+def reply_in(record: Record) -> str:
+    said = record.get("messages")
+    return str(said[-1]["content"]) if said and said[-1]["role"] == "assistant" else ""
+
+
+def result_of(run_id: str, turn: Turn, error: FSMError | None = None) -> Record:
+    """The fields of `Result`, the same whenever they are asked for."""
+    record = turn.record
+    calls, *usage = record.get("cost", (0,))
+    result = {"conversation_id": run_id, "turn": turn.number, "oracle_calls": calls}
+    result["usage"] = Usage(*usage)
+    if (snapshot := turn.data.get("snapshot")) is None:
+        return {**result, "value": copied(record["value"])}
+    context = snapshot["context"]
+    return {
+        **result,
+        "value": reply_in(record),
+        "state": snapshot["state"],
+        "context": copied({key: context[key] for key in filterfalse(is_internal, context)}),
+        "status": snapshot["status"],
+        "wants_secret": snapshot["wants_secret"],
+        "error": error or (revived(record["error"]) if "error" in record else None),
+    }

@@ -1,0 +1,229 @@
+"""The journal of one step: what its effects came to, by address. It does no I/O.
+
+The first entry is the opening: the `event`, and its `message_id`. Each other has the address `at`,
+a `print` of the request, and
+
+    for a model call   `usage`, and the `answer` as it came, or an `error`
+    for a function     its name as `call`, its `args`, its idempotency `key`, whether it is
+                       `idempotent`; and once it has ended, a `value` or an `error`
+
+A later entry adds to an earlier one with its address. A call with no outcome was interrupted.
+"""
+
+from __future__ import annotations
+
+import json
+import uuid
+from collections.abc import Sequence
+from hashlib import blake2b
+
+from fsm_llm import types
+from fsm_llm.handlers.hooks import ONLOOKERS, timing_in
+from fsm_llm.host.tasks import Task
+from fsm_llm.runtime import Ask, Call
+from fsm_llm.runtime.values import copied
+from fsm_llm.types import (
+    FSMError,
+    Json,
+    OracleError,
+    OutcomeUnknownError,
+    Record,
+    ReplayMismatchError,
+    UnstorableResultError,
+)
+
+# Longer arguments are recorded by their print alone.
+MAX_ARGS = 10_000
+
+
+def merged(entries: Sequence[Record]) -> dict[str, Record]:
+    by_address: dict[str, Record] = {}
+    for entry in entries:
+        by_address[entry["at"]] = {**by_address.get(entry["at"], {}), **entry}
+    return by_address
+
+
+def is_unknown(entry: Record) -> bool:
+    """Whether this is a call that may have acted, and that must not be made again."""
+    if error := entry.get("error"):
+        return bool(error["type"] == OutcomeUnknownError.__name__)
+    return "call" in entry and "value" not in entry and not entry.get("idempotent")
+
+
+def revived(failure: Record) -> FSMError:
+    kind = getattr(types, failure["type"], FSMError)
+    error: FSMError = kind.__new__(kind)  # not every error's arguments are its message
+    FSMError.__init__(error, failure["message"])
+    return error
+
+
+def idempotency_key(scope: str, address: str) -> str:
+    return str(uuid.UUID(bytes=_hash(f"{scope}/{address}", 16), version=4))
+
+
+class Journal:
+    def __init__(self, run_id: str, opening: Record, recorded: Sequence[Record] = ()) -> None:
+        self.run_id, self.opening = run_id, opening
+        self.entries = merged(recorded) if recorded else {}
+        self._recorded = frozenset(self.entries)
+        self.unreached = set(self.entries)  # recorded earlier, and not yet asked for
+        self._excused: tuple[str, ...] = ()  # places whose branches a failure has cut short
+        self.changed: list[str] = []  # model calls that were answered, though asked differently
+        self.unsaved: list[Record] = [opening]
+        self.must_sync = False
+        self._errors: dict[str, FSMError] = {}
+
+    def whole(self) -> list[Record]:
+        return [self.opening, *self.entries.values()]
+
+    @property
+    def has_calls(self) -> bool:
+        """Whether anything in it may have acted."""
+        names = (entry["call"] for entry in self.entries.values() if "call" in entry)
+        return any(timing_in(name) not in ONLOOKERS for name in names)
+
+    @property
+    def unasked(self) -> list[str]:
+        """What is on record, and was not asked for, though it might have been."""
+        return [address for address in self.unreached if not address.startswith(self._excused)]
+
+    def recall(self, task: Task, may_repeat: bool) -> Record | None:
+        """Give the task its recorded outcome, and return the entry; None if it is to be done."""
+        effect = task.effect
+        if (address := effect.address) not in self.unreached:
+            return None
+        self.unreached.remove(address)
+        entry = self.entries[address]
+        is_same = entry.get("print") == _print(effect)
+        if "call" not in entry:
+            if not isinstance(effect, Ask) or not self._answer(task, effect, entry):
+                return None
+            self.changed += [address] * (not is_same)
+        elif not is_same or not isinstance(effect, Call):
+            raise self.mismatch(f"{entry['call']!r} was called at {address} with other arguments")
+        elif "value" in entry:
+            task.value = copied(entry["value"])
+        elif "error" in entry:
+            task.error = revived(entry["error"])
+        elif may_repeat and entry.get("idempotent"):
+            return None
+        else:
+            task.error = self._unknown(entry)
+            self._note({"at": address, "error": _failure(task.error)})
+        if task.error:
+            self._errors[address] = task.error
+            if "[" in address:
+                self._excused += (address[: address.index("[") + 1],)
+        return entry
+
+    def _answer(self, task: Task, effect: Ask, entry: Record) -> bool:
+        if "error" in entry:
+            task.error = revived(entry["error"])
+            return True
+        try:
+            task.value = effect.read(copied(entry["answer"]))
+        except OracleError:
+            return False  # the leaf wants something else now
+        return True
+
+    def _unknown(self, entry: Record) -> OutcomeUnknownError:
+        what = "handler" if timing_in(entry["call"]) else "tool"
+        return OutcomeUnknownError(
+            f"the outcome of {what} {entry['call']!r} is unknown: it was started, and no result "
+            "was recorded. It is not called again; find out what it did, and say so with "
+            f"`fsm-llm runs settle {self.run_id}` or Runs.settle",
+            {"run_id": self.run_id, "call": entry["call"], "at": entry["at"]},
+        )
+
+    def begin(self, call: Call, idempotent: bool, key: str | None) -> None:
+        """Record that a function is about to be called."""
+        entry: Record = {"at": call.address, "call": call.name, "print": None}
+        if not timing_in(call.name):
+            self.check_reached(call.name)
+            text = _arguments(call)
+            entry["print"] = _hash(text, 8).hex()
+            if len(text) <= MAX_ARGS:
+                entry["args"] = json.loads(text, parse_constant=str)
+        entry |= {"key": key} if key else {}
+        entry |= {"idempotent": True} if idempotent else {}
+        self.entries.pop(entry["at"], None)
+        self._note(entry)
+        # Lost in a power cut, the start of an idempotent call would take its key along.
+        self.must_sync |= timing_in(call.name) not in ONLOOKERS
+
+    def withdraw(self, task: Task) -> None:
+        """The task was begun, but will not be performed. An earlier start of it stays on record."""
+        if (address := task.effect.address) not in self._recorded:
+            self.entries.pop(address, None)
+
+    def end(self, task: Task) -> None:
+        effect = task.effect
+        entry: Record = {"at": (address := effect.address)}
+        if task.meter:
+            entry["print"], entry["usage"] = _print(effect), task.meter.reading
+            self.entries.pop(address, None)
+        if task.error:
+            entry["error"], self._errors[address] = _failure(task.error), task.error
+        elif task.meter:
+            entry["answer"] = task.answer
+        else:
+            entry["value"] = task.value
+        self._note(entry)
+
+    def _note(self, entry: Record) -> None:
+        earlier = self.entries.get(entry["at"])
+        self.entries[entry["at"]] = {**earlier, **entry} if earlier else entry
+        self.unsaved.append(entry)
+
+    def check_reached(self, name: str | None = None) -> None:
+        """A tool that ran, and that the program now passes by, may be about to run elsewhere."""
+        for address in self.unasked:
+            called = self.entries[address].get("call")
+            if called and name in (None, called) and not timing_in(called):
+                raise self.mismatch(f"{called!r} was called at {address}, and now is not")
+
+    def mismatch(self, what: str) -> ReplayMismatchError:
+        return ReplayMismatchError(
+            f"run {self.run_id!r} does not match its journal: {what}; "
+            "go on with the code that began this step",
+            {"run_id": self.run_id, "difference": what},
+        )
+
+    def after_failure(self, raised: FSMError | None) -> list[Record]:
+        """The entries for the next try of a step that ended in an error.
+
+        It tries again what failed, except where the term caught the failure and went on. With
+        nothing `raised`, it tries all of that again.
+        """
+        kept = [self.opening]
+        for address, entry in self.entries.items():
+            error = self._errors.get(address)
+            if timing_in(entry.get("call", "")) == "error":
+                continue  # those handlers are to hear of the next failure too
+            if not error or (raised and error.was_caught and error is not raised):
+                kept.append(entry)
+            elif isinstance(error, OutcomeUnknownError | UnstorableResultError):
+                kept.append({key: entry[key] for key in entry if key != "error"})
+        return kept
+
+
+def _failure(error: FSMError) -> Record:
+    return {"type": type(error).__name__, "message": str(error)}
+
+
+def _hash(text: str, size: int) -> bytes:
+    return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=size).digest()
+
+
+def _arguments(call: Call) -> str:
+    given: Json = {**{str(i): arg for i, arg in enumerate(call.args)}, **call.keywords}
+    return json.dumps(given, ensure_ascii=False, default=lambda value: "(a function)")
+
+
+def _print(effect: object) -> str | None:
+    if isinstance(effect, Ask):
+        return _hash("\0".join([each["content"] for each in effect.request.messages]), 4).hex()
+    # A handler is shown all of the context, and only its name says what it does.
+    if isinstance(effect, Call) and not timing_in(effect.name):
+        return _hash(_arguments(effect), 8).hex()
+    return None

@@ -1,0 +1,71 @@
+"""Carrying a step's effects out in the right order. It is written once, and waits for nothing.
+
+Work that must wait is a generator of orders, which a driver obeys:
+
+    a list of tasks   start these, then answer with the tasks that have ended: at least one
+    a function        call it, and answer with its value; it uses the store
+    a future          wait for it
+    a number          sleep for that many seconds
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Generator
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+from fsm_llm.host.step import Step
+from fsm_llm.host.tasks import Task
+from fsm_llm.runtime import Execution
+from fsm_llm.runtime.effects import Steps
+from fsm_llm.types import FSMError, Json
+
+T = TypeVar("T")
+Order = list[Task] | Callable[[], Any] | Future[None] | float
+Work = Generator[Order, Any, T]
+
+
+def carry_out(steps: Steps, step: Step, save: Callable[[], None] | None = None) -> Work[Json]:
+    """The value of `steps`. Before any task starts, and before any wait, the journal is saved.
+
+    So a tool's start is on record before it runs, and branches that end together share a write.
+    """
+    execution, journal, limit = Execution(steps), step.journal, step.world.concurrency
+    due: deque[Task] = deque()
+    flying = 0
+    while True:
+        # All that is on record comes first, to see where the program has changed before it acts.
+        while (flying + len(due) < limit or (journal and journal.unreached)) and (
+            wanted := execution.advance()
+        ):
+            if step.settle(task := Task(*wanted)):
+                execution.answer(task.strand, task.value, task.error)
+            else:
+                due.append(task)
+        if not due and not flying:
+            value = execution.result()
+            if journal and journal.unreached:
+                journal.check_reached()
+            return value
+        batch: list[Task] = []
+        try:
+            while due and flying + len(batch) < limit:
+                step.begin(due[0])
+                batch.append(due.popleft())
+            if save and journal and journal.unsaved:
+                yield save
+        except BaseException as error:
+            if journal:
+                for task in batch:
+                    journal.withdraw(task)
+            while flying and isinstance(error, FSMError):  # their results may yet be saved
+                for task in (yield []):
+                    step.end(task)
+                    flying -= 1
+            raise
+        flying += len(batch)
+        for task in (yield batch):
+            step.end(task)
+            execution.answer(task.strand, task.value, task.error)
+            flying -= 1

@@ -1,0 +1,159 @@
+"""`Runs`: all that `fsm-llm runs` does, from Python."""
+
+from __future__ import annotations
+
+import builtins
+import time
+from collections.abc import Callable, Collection, Mapping
+from datetime import timedelta
+from functools import partial
+from itertools import islice
+
+from fsm_llm.formats import Source, load_definition
+from fsm_llm.host import Job, Step, connect, run_blocking
+from fsm_llm.host.custody import Custody, holding
+from fsm_llm.host.events import checked_id, new_id
+from fsm_llm.host.schedule import Work
+from fsm_llm.host.step import NO_WORLD
+from fsm_llm.runs import edits
+from fsm_llm.runs.lookup import STATUSES, RunInfo, find_run, no_run
+from fsm_llm.runs.migration import Migration, migrate
+from fsm_llm.runs.replay import Replay, replay
+from fsm_llm.runs.views import view
+from fsm_llm.runtime.values import plain
+from fsm_llm.stores import Session
+from fsm_llm.types import ConfigurationError, InputError, Json, Record, require_count, suggest
+
+_NOTHING: Json = object()
+# Runs that one transaction deletes, so that turns are not held up for long.
+_BATCH = 200
+
+
+class Runs:
+    """The runs in a store, of whatever program. Nothing here calls a model, a tool or a handler."""
+
+    def __init__(self, session: Session) -> None:
+        self.store = connect(session, create=False)
+
+    def list(
+        self, *, name: str | None = None, status: str | None = None, limit: int | None = None
+    ) -> builtins.list[RunInfo]:
+        """The newest first. The status "unknown" finds every run with an outcome to settle."""
+        if status not in (None, *STATUSES):
+            raise ConfigurationError(
+                f"there is no status {status!r}; {suggest(str(status), STATUSES)}"
+            )
+        if limit is not None:
+            require_count("limit", limit, 0)
+        runs = map(RunInfo.of, self.store.runs(name))
+        found = (
+            r for r in runs if status in (None, r.status) or (status == "unknown" and r.unknown)
+        )
+        return builtins.list(islice(found, limit))
+
+    def get(self, run_id: str) -> RunInfo:
+        if (listed := self.store.find(checked_id(run_id, "the run's id"))) is None:
+            raise no_run(run_id)
+        return RunInfo.of(listed)
+
+    def show(self, run_id: str, *, reveal: bool = False) -> Record:
+        """The `run`, its `turns`, the step that is `open`, and the calls that are `unknown`."""
+        stored = find_run(self.store, run_id)
+        return view(self.store, stored, self.get(run_id), reveal=reveal, whole=False)
+
+    def export(self, run_id: str, *, reveal: bool = False) -> Record:
+        """`show`, with the run's definitions and the number of the export format."""
+        stored = find_run(self.store, run_id)
+        return view(self.store, stored, self.get(run_id), reveal=reveal, whole=True)
+
+    def replay(self, run_id: str, *, against: Source | None = None, strict: bool = False) -> Replay:
+        """Run its turns again from the journal, on its own definitions or `against` another.
+
+        With `strict`, any difference, even in a prompt, is a `ReplayMismatchError`.
+        """
+        run = find_run(self.store, run_id).run
+        if against is not None and run.kind == "term":
+            raise InputError(f"run {run_id!r} is a term's; only a conversation can take a file")
+        other = None if against is None else load_definition(against)
+        return Replay(tuple(replay(self.store, run_id, run.turns, other, strict)))
+
+    def fork(self, run_id: str, *, turn: int | None = None, to: str | None = None) -> str:
+        """Copy a conversation as it stood after a turn, by default its last; return the new id."""
+        run = find_run(self.store, run_id).run
+        if run.kind == "term":
+            raise InputError(f"run {run_id!r} is a term's, and has no turns to fork from")
+        last = run.turns if turn is None else turn
+        if type(last) is not int or not 1 <= last <= run.turns:
+            raise InputError(f"run {run_id!r} has turns 1 to {run.turns}, and no turn {last!r}")
+        target = new_id() if to is None else checked_id(to, "the fork's id")
+        self._edit(target, partial(edits.fork, run, last))
+        return target
+
+    def settle(
+        self,
+        run_id: str,
+        *,
+        result: Json = _NOTHING,
+        error: str | None = None,
+        retry: bool = False,
+        at: str | None = None,
+    ) -> None:
+        """Say what came of a call with an unknown outcome: its `result`, that it failed with an
+        `error`, or that it did nothing and is to `retry`. Of several, `at` names one."""
+        if (result is not _NOTHING) + (error is not None) + bool(retry) != 1:
+            raise ConfigurationError("give exactly one of a result, an error and retry")
+        outcome: Record | None = None if error is None else {"error": str(error)}
+        if result is not _NOTHING:
+            outcome = {"value": plain(result, "the result")}
+        self._edit(checked_id(run_id, "the run's id"), partial(edits.settle, at, outcome))
+
+    def migrate(
+        self,
+        definition: Source,
+        *,
+        states: Mapping[str, str] | None = None,
+        fields: Mapping[str, str | None] | None = None,
+        ids: Collection[str] | None = None,
+        name: str | None = None,
+        dry_run: bool = False,
+    ) -> Migration:
+        """Move waiting conversations to a definition, in one transaction.
+
+        They are those with these `ids`, else those of its name, or of the `name` that it had.
+        `states` and `fields` map old names to new ones; a field that maps to None is dropped.
+        """
+        if isinstance(ids, str) or not all(isinstance(m or {}, Mapping) for m in (states, fields)):
+            raise ConfigurationError("ids takes a list, and states and fields a dict each")
+        new = load_definition(definition)
+        return migrate(self.store, new, states or {}, fields or {}, ids, name or new.name, dry_run)
+
+    def delete(self, run_id: str) -> None:
+        """Remove every trace of a run. It needs no key. Its forks are runs of their own."""
+        if not self.store.delete(checked_id(run_id, "the run's id")):
+            raise no_run(run_id)
+        self.store.scrub()
+
+    def prune(
+        self, older_than: timedelta, *, name: str | None = None, dry_run: bool = False
+    ) -> builtins.list[str]:
+        """Delete runs that ended that long ago, and have nothing to settle; return their ids."""
+        if not isinstance(older_than, timedelta) or older_than < timedelta(0):
+            raise ConfigurationError("older_than takes a timedelta, such as timedelta(days=30)")
+        before = time.time() - older_than.total_seconds()
+        old = [
+            each.run
+            for each in self.store.runs(name)
+            if each.run.updated <= before
+            and not each.run.unknown
+            and RunInfo.of(each).status in ("done", "failed")
+        ]
+        if dry_run or not old:
+            return [run.id for run in old]
+        batches = (old[first : first + _BATCH] for first in range(0, len(old), _BATCH))
+        deleted = [run_id for batch in batches for run_id in self.store.delete_idle(batch)]
+        self.store.scrub()
+        return deleted
+
+    def _edit(self, run_id: str, work: Callable[[Custody], Work[None]]) -> None:
+        step = Step(NO_WORLD)
+        run_blocking(Job(holding(self.store, run_id, step, work), step))

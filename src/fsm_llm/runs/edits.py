@@ -1,0 +1,98 @@
+"""What a person does to one run: forking it, and settling an unknown outcome. Each is on record."""
+
+from __future__ import annotations
+
+import time
+from functools import partial
+
+from fsm_llm.handlers.hooks import timing_in
+from fsm_llm.host.custody import Custody
+from fsm_llm.host.journal import is_unknown, merged
+from fsm_llm.host.schedule import Work
+from fsm_llm.runs.lookup import no_run
+from fsm_llm.runtime.logic import EVERYTHING
+from fsm_llm.stores import Commit, Run, Stored, Turn
+from fsm_llm.types import InputError, Record
+
+
+def edited(run: Run, data: Record, kind: str, **details: object) -> tuple[Run, Turn]:
+    """The header and the turn by which a run comes to have this data."""
+    now, number, snapshot = time.time(), run.turns + 1, data.get("snapshot")
+    run = run._replace(updated=now, turns=number, definition=data["definition"])
+    if snapshot:
+        run = run._replace(state=snapshot["state"], status=snapshot["status"])
+    return run, Turn(number, None, {"event": {"type": kind, "time": now, **details}}, data)
+
+
+def fork(source: Run, last: int, custody: Custody) -> Work[None]:
+    if custody.stored:
+        raise InputError(f"there is a run {custody.run_id!r} already; choose another id")
+    store, turns = custody.store, list(custody.store.turns(source.id, 1, last))
+    if len(turns) != last:
+        raise no_run(source.id)
+    data, snapshot = turns[-1].data, turns[-1].data["snapshot"]
+    context = {**snapshot["context"], "_conversation_id": custody.run_id}
+    # An unknown outcome is the first run's to settle.
+    data = {**data, "snapshot": {**snapshot, "context": context}, "unknown": []}
+    blank = source._replace(id=custody.run_id, created=time.time(), turns=last, halt="", unknown=0)
+    run, turn = edited(blank._replace(name=context["_fsm_id"]), data, "fork", of=source.id)
+    documents = {digest: store.document(digest) for digest in {t.data["definition"] for t in turns}}
+    yield partial(custody.write, Commit(None, run, [*turns, turn], (), documents), release=True)
+
+
+def settle(at: str | None, outcome: Record | None, custody: Custody) -> Work[None]:
+    """`outcome` has a `value` or an `error`; without one, the call is to be made again."""
+    if (stored := custody.stored) is None:
+        raise no_run(custody.run_id)
+    entries = merged(stored.journal[1:])
+    # One with an error has gone to `on_error` already, and is settled when its step has ended.
+    waiting = [key for key, entry in entries.items() if is_unknown(entry) and "error" not in entry]
+    past = [] if stored.journal and stored.run.halt != "shelved" else stored.data.get("unknown", [])
+    places = waiting or [each["at"] for each in past]
+    if not places:
+        cure = "; resume it first" if stored.run.unknown else ""
+        raise InputError(f"run {custody.run_id!r} has no unknown outcome to settle{cure}")
+    if at not in places and (at is not None or len(set(places)) > 1):
+        raise InputError(f"say which call, by one of these addresses: {', '.join(places[:20])}")
+    at = at or places[0]
+    if waiting:
+        commit = _in_open_step(stored, entries, at, outcome, len(waiting) - 1)
+    else:
+        commit = _afterwards(stored, past[places.index(at)], outcome)
+    yield partial(custody.write, commit, release=True)
+
+
+def _in_open_step(
+    stored: Stored, entries: dict[str, Record], at: str, outcome: Record | None, left: int
+) -> Commit:
+    if outcome is None:
+        del entries[at]
+    else:
+        entries[at] = {**entries[at], **_as_called(entries[at], outcome), "settled": True}
+    unknown = len(stored.data.get("unknown", ())) + left
+    run = stored.run._replace(updated=time.time(), halt="held" if left else "", unknown=unknown)
+    return Commit(stored, run, journal=[stored.journal[0], *entries.values()])
+
+
+def _as_called(entry: Record, outcome: Record) -> Record:
+    if "error" in outcome:
+        message = f"{entry['call']!r} failed: {outcome['error']}"
+        return {"error": {"type": "ToolExecutionError", "message": message}}
+    if timing_in(entry["call"]):
+        updates = outcome["value"] if isinstance(outcome["value"], dict) else {}
+        return {"value": {"updates": updates, "read": [EVERYTHING]}}
+    return outcome
+
+
+def _afterwards(stored: Stored, doubt: Record, outcome: Record | None) -> Commit:
+    """The run has taken its error path, so the answer changes nothing but the record."""
+    if outcome is None:
+        raise InputError(
+            f"run {stored.run.id!r} has gone on without this call, so it cannot be made again; "
+            "settle it with a result or an error, and fork the run if you want another try"
+        )
+    unknown = [each for each in stored.data["unknown"] if each is not doubt]
+    data = {**stored.data, "unknown": unknown}
+    found = {"value": outcome["value"]} if "value" in outcome else {"failure": outcome["error"]}
+    run, turn = edited(stored.run, data, "settle", of=doubt["turn"], at=doubt["at"], **found)
+    return Commit(stored, run._replace(halt="", unknown=len(unknown)), [turn])

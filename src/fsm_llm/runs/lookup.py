@@ -1,0 +1,57 @@
+"""Finding runs, and saying how each stands."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime, timezone
+
+from fsm_llm.host.events import checked_id
+from fsm_llm.stores import Listed, Store, Stored
+from fsm_llm.types import UnknownConversationError
+
+STATUSES = ("waiting", "running", "interrupted", "unknown", "done", "failed")
+
+
+@dataclass(frozen=True)
+class RunInfo:
+    id: str
+    kind: str  # "machine" or "term"
+    name: str
+    status: str  # one of STATUSES
+    state: str | None
+    turns: int
+    unknown: int  # calls whose outcome a person has yet to settle
+    created: datetime
+    updated: datetime
+    definition: str  # the hash that it is pinned to
+    sealed: bool
+
+    @classmethod
+    def of(cls, listed: Listed) -> RunInfo:
+        run = listed.run
+        status: str = run.status
+        if listed.is_leased:
+            status = "running"
+        elif run.halt == "held":
+            status = "unknown"
+        elif listed.has_journal and not run.halt:
+            status = "interrupted"
+        times = (moment(run.created), moment(run.updated))
+        where = (status, run.state, run.turns, run.unknown)
+        return cls(run.id, run.kind, run.name, *where, *times, run.definition, run.sealed)
+
+
+def moment(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, timezone.utc)
+
+
+def find_run(store: Store, run_id: str) -> Stored:
+    if (stored := store.load(checked_id(run_id, "the run's id"))) is None:
+        raise no_run(run_id)
+    return stored
+
+
+def no_run(run_id: str) -> UnknownConversationError:
+    return UnknownConversationError(
+        f"there is no run {run_id!r} in this store; `fsm-llm runs list` shows those that are"
+    )

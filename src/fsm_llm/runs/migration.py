@@ -1,0 +1,93 @@
+"""Moving waiting conversations to a new definition."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from fsm_llm.dialog.migration import Crossing, names_in
+from fsm_llm.host.compiled import digest_of, document_of, has_sensitive_fields, source_of
+from fsm_llm.machine import FSMDefinition
+from fsm_llm.runs.edits import edited
+from fsm_llm.runs.lookup import no_run
+from fsm_llm.stores import Commit, Listed, Store
+from fsm_llm.types import InputError, SecretKeyError, StoreError, suggest
+
+_BUSY = "it took a message in the meantime; migrate again"
+
+
+@dataclass(frozen=True)
+class Migration:
+    moved: list[str]  # or in a dry run, those that could
+    blocked: dict[str, list[str]]  # the others, each with its reasons
+    current: list[str]  # those that are on the new definition already
+
+
+def migrate(
+    store: Store,
+    new: FSMDefinition,
+    states: Mapping[str, str],
+    fields: Mapping[str, str | None],
+    ids: Collection[str] | None,
+    name: str,
+    dry_run: bool,
+) -> Migration:
+    document = document_of(new)
+    digest, seals = digest_of(document), store.seals and has_sensitive_fields(new)
+    _check_names(states.values(), new.states, "the new file has no state")
+    _check_names(filter(None, fields.values()), names_in(new), "the new file has no field")
+
+    @cache
+    def old(pinned: str) -> FSMDefinition:
+        source = source_of(store.document(pinned))
+        assert isinstance(source, FSMDefinition)
+        return source
+
+    crossing = cache(lambda pinned: Crossing(old(pinned), new, states, fields))
+    commits, blocked, current = [], {}, []
+    for run, has_journal, _ in _chosen(store, ids, name):
+        if run.definition == digest:
+            current.append(run.id)
+        elif run.kind != "machine" or run.status != "waiting":
+            blocked[run.id] = ["it is no waiting conversation"]
+        elif has_journal and run.halt != "shelved":
+            blocked[run.id] = ["a step of it is open; let it end, or resume it, and migrate again"]
+        else:
+            try:
+                stored = store.load(run.id)
+            except SecretKeyError:
+                raise
+            except StoreError as error:
+                blocked[run.id] = [str(error)]
+                continue
+            if stored is None or stored.run != run or bool(stored.journal) != has_journal:
+                blocked[run.id] = [_BUSY]
+                continue
+            snapshot, reasons = crossing(run.definition).carry(stored.data["snapshot"])
+            if reasons:
+                blocked[run.id] = reasons
+                continue
+            data = {**stored.data, "snapshot": snapshot, "definition": digest}
+            run = run._replace(name=new.name, halt="", sealed=run.sealed or seals)
+            run, turn = edited(run, data, "migrate", states=dict(states), fields=dict(fields))
+            commits.append(Commit(stored, run, [turn], (), {digest: document}))
+    if not dry_run and commits:
+        blocked |= {run_id: [_BUSY] for run_id in store.commit_idle(commits)}
+    return Migration([c.run.id for c in commits if c.run.id not in blocked], blocked, current)
+
+
+def _chosen(store: Store, ids: Collection[str] | None, name: str) -> Iterator[Listed]:
+    if ids is None:
+        machines = (each for each in store.runs(name) if each.run.kind == "machine")
+        yield from (each for each in machines if each.run.status == "waiting")
+    for run_id in dict.fromkeys(ids or ()):
+        if (listed := store.find(run_id)) is None:
+            raise no_run(run_id)
+        yield listed
+
+
+def _check_names(names: Iterable[str], known: Collection[str], what: str) -> None:
+    for name in names:
+        if name not in known:
+            raise InputError(f"{what} {name!r}; {suggest(name, sorted(known))}")

@@ -1,0 +1,126 @@
+"""Running a run's turns again, with the journal in place of the models, tools and handlers."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import NoReturn
+
+from fsm_llm.handlers.hooks import timing_in
+from fsm_llm.host import Job, Step, run_blocking
+from fsm_llm.host.compiled import Compiled, Setup, digest_of, document_of
+from fsm_llm.host.events import reply_in
+from fsm_llm.host.journal import Journal
+from fsm_llm.host.schedule import carry_out
+from fsm_llm.host.step import NO_WORLD
+from fsm_llm.host.tasks import Task
+from fsm_llm.machine import FSMDefinition
+from fsm_llm.runtime import Call, Emit
+from fsm_llm.stores import Store, Turn
+from fsm_llm.types import FSMError, Json, Record, ReplayMismatchError
+
+# Events that ran the program. The others are a person's, and only set the run's data.
+_RUN = ("start", "message", "end", "run")
+
+
+@dataclass(frozen=True)
+class ReplayedTurn:
+    turn: int
+    value: Json  # the reply or the term's value, as the replay made it
+    state: str | None
+    difference: str | None  # how it departs from the record
+    changed_prompts: tuple[str, ...]  # model calls that would now be asked in other words
+
+
+@dataclass(frozen=True)
+class Replay:
+    """It stops at the first turn that differs."""
+
+    turns: tuple[ReplayedTurn, ...]
+
+    @property
+    def matches(self) -> bool:
+        return all(turn.difference is None for turn in self.turns)
+
+
+class _Offline(Step):
+    def __init__(self, run_id: str, record: Record) -> None:
+        super().__init__(NO_WORLD)
+        self.journal = self.record = Journal(run_id, {}, record["journal"])
+
+    def settle(self, task: Task) -> bool:
+        effect = task.effect
+        if isinstance(effect, Emit) or self.record.recall(task, may_repeat=False):
+            return True
+        if isinstance(effect, Call) and timing_in(effect.name):
+            return True  # a handler whose conditions did not hold
+        what = f"a call of {effect.name!r}" if isinstance(effect, Call) else "a model's answer"
+        raise self.record.mismatch(f"it needs {what} at {effect.address}, which is not on record")
+
+
+def _never(*args: object) -> NoReturn:
+    raise AssertionError("a replay makes no call")
+
+
+def replay(
+    store: Store, run_id: str, last: int, against: FSMDefinition | None, strict: bool
+) -> Iterator[ReplayedTurn]:
+    other = against and document_of(against)
+
+    @cache
+    def compiled_for(digest: str, setup: str) -> Compiled:
+        document = other or store.document(digest)
+        return Compiled.stored(document, digest_of(document), Setup.stand_in(json.loads(setup)))
+
+    snapshot = None
+    for turn in store.turns(run_id, 1, last):
+        if turn.record["event"]["type"] not in _RUN:
+            snapshot = turn.data.get("snapshot")
+            continue
+        compiled = compiled_for(turn.data["definition"], json.dumps(turn.data["setup"]))
+        step = _Offline(run_id, turn.record)
+        try:
+            snapshot, value, difference = _again(compiled, step, turn, snapshot)
+        except FSMError as error:
+            snapshot, value, difference = None, None, error.details.get("difference", str(error))
+        changed = tuple(step.record.changed)
+        if strict and not difference and (unused := (*changed, *sorted(step.record.unasked))):
+            difference = f"the call at {unused[0]} is not made as it was"
+        if strict and difference:
+            raise ReplayMismatchError(f"turn {turn.number} of run {run_id!r} differs: {difference}")
+        state = snapshot["state"] if snapshot else None
+        yield ReplayedTurn(turn.number, value, state, difference, changed)
+        if difference:
+            return
+
+
+def _again(
+    compiled: Compiled, step: Step, turn: Turn, before: Record | None
+) -> tuple[Record | None, Json, str | None]:
+    """The snapshot and the value that the turn now gives, and how they differ from the record."""
+    event = turn.record["event"]
+    if compiled.kind == "term":
+        inputs = {**event["inputs"], **dict.fromkeys(event["functions"], _never)}
+    else:
+        inputs = {"snapshot": before, "event": event}
+    value = run_blocking(Job(carry_out(compiled.start(inputs), step), step))
+    if compiled.kind == "term":
+        return None, value, None if value == turn.record["value"] else "its value is another"
+    if (now := value["snapshot"]) is None:
+        return None, None, f"it fails: {value['error']['message']}"
+    return now, value["reply"], next(_differences(now, value["reply"], turn), None)
+
+
+def _differences(now: Record, reply: str, turn: Turn) -> Iterator[str]:
+    was = turn.data["snapshot"]
+    for part in ("state", "status"):
+        if now[part] != was[part]:
+            yield f"its {part} is {now[part]!r}, and was {was[part]!r}"
+    if reply != reply_in(turn.record):
+        yield f"its reply is {reply!r}, and was {reply_in(turn.record)!r}"
+    # By name alone, since values may be secret; and a new file may well add a key.
+    for key, value in was["context"].items():
+        if not key.startswith("_") and now["context"].get(key) != value:
+            yield f"its {key!r} has another value"

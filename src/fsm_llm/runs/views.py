@@ -1,0 +1,165 @@
+"""A run as JSON for people and other programs. Secrets are masked unless they are asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+
+from fsm_llm.dialog.fields import Fields
+from fsm_llm.dialog.masking import HIDDEN, Veil, mask, texts_in
+from fsm_llm.host.compiled import has_sensitive_fields, source_of
+from fsm_llm.host.events import reply_in
+from fsm_llm.host.journal import is_unknown, merged
+from fsm_llm.machine.definition import FSMDefinition, is_internal
+from fsm_llm.runs.lookup import RunInfo, moment
+from fsm_llm.runtime.answers import read_json
+from fsm_llm.runtime.template import as_text
+from fsm_llm.stores import Store, Stored, Turn
+from fsm_llm.types import Json, OracleError, Record, Usage
+
+EXPORT_FORMAT = 1
+# The parts of a view that hold what users, models and tools wrote.
+_CONTENT = ("message", "reply", "context", "inputs", "value", "args", "answer", "error", "failure")
+
+
+def view(store: Store, stored: Stored, info: RunInfo, *, reveal: bool, whole: bool) -> Record:
+    """With `whole`, it is an export: it has the definitions too."""
+    run = stored.run
+    turns = list(store.turns(run.id, 1, run.turns))
+    digests = dict.fromkeys([*(turn.data["definition"] for turn in turns), run.definition])
+    documents = {digest: store.document(digest) for digest in digests}
+    shown = [_turn(turn, reveal) for turn in turns]
+    pending = _pending(stored) if stored.journal else None
+    steps = [*shown, *([pending] if pending else [])]
+    if not reveal:
+        _Mask(documents, steps, turns).hide(steps, pending)
+    doubts = {(each["turn"], each["at"]) for each in stored.data.get("unknown", ())}
+    unknown = [
+        {"turn": step["turn"], **call}
+        for step in steps
+        for call in step["calls"]
+        if (step["turn"], call["at"]) in doubts or (step is pending and call.get("unknown"))
+    ]
+    header = {**asdict(info), "created": _time(run.created), "updated": _time(run.updated)}
+    body = {"run": header, "turns": shown, "open": pending}
+    body["unknown"] = [] if info.status == "running" and not doubts else unknown
+    if whole:
+        return {
+            "fsm_llm_run": EXPORT_FORMAT,
+            "masked": not reveal,
+            **body,
+            "definitions": documents,
+        }
+    return body
+
+
+def _time(seconds: float) -> str:
+    return moment(seconds).isoformat(timespec="milliseconds")
+
+
+def _opening(number: int, event: Record, message_id: str | None) -> Record:
+    """What came in. Events that a person made, such as a fork, have their details as they are."""
+    details = {k: v for k, v in event.items() if k not in ("type", "time", "text", "id", "context")}
+    step = {"turn": number, "event": event["type"], "time": _time(event["time"]), **details}
+    if event["type"] == "message":
+        step |= {"message": event["text"], "message_id": message_id}
+    return step
+
+
+def _turn(turn: Turn, reveal: bool) -> Record:
+    record = turn.record
+    step = _opening(turn.number, record["event"], turn.message_id)
+    if "message" in step and not reveal:
+        step["message"] = next(
+            (m["content"] for m in record["messages"] if m["role"] == "user"), ""
+        )
+    if snapshot := turn.data.get("snapshot"):
+        context = {k: v for k, v in snapshot["context"].items() if reveal or not is_internal(k)}
+        step |= {"reply": reply_in(record), "state": snapshot["state"], "context": context}
+        step["status"] = snapshot["status"]
+    elif "value" in record:
+        step["value"] = record["value"]
+    calls, *usage = record.get("cost", (0,))
+    return {
+        **step,
+        "error": record.get("error", {}).get("message"),
+        "oracle_calls": calls,
+        "usage": asdict(Usage(*usage)),
+        "definition": turn.data["definition"],
+        "calls": [_call(entry) for entry in record.get("journal", ())],
+    }
+
+
+def _pending(stored: Stored) -> Record:
+    opening, *entries = stored.journal
+    step = _opening(stored.run.turns + 1, opening["event"], opening["message_id"])
+    return {**step, "calls": [_call(entry) for entry in merged(entries).values()]}
+
+
+def _call(entry: Record) -> Record:
+    """Without its print, from which a short secret could be guessed."""
+    call = {key: value for key, value in entry.items() if key not in ("print", "usage", "error")}
+    if "usage" in entry:
+        call["usage"] = asdict(Usage(*entry["usage"]))
+    if "error" in entry:
+        call["error"] = entry["error"]["message"]
+    return {**call, "unknown": True} if is_unknown(entry) else call
+
+
+class _Mask:
+    """Knows every secret that a run has had, under any of its definitions."""
+
+    def __init__(self, documents: Record, steps: Sequence[Record], turns: Sequence[Turn]) -> None:
+        sources = [source_of(document) for document in documents.values()]
+        machines = [source for source in sources if isinstance(source, FSMDefinition)]
+        declared = [pair for each in machines for pair in Fields(each).sensitive.items()]
+        self._veil = Veil(dict(sorted(declared, key=lambda pair: pair[1])))  # true wins
+        found = [text for part in _parts(steps) for text in self._veil.secrets({"": part})]
+        for turn in turns:  # the host's own keys too, which views leave out
+            found += self._veil.secrets(turn.data.get("snapshot", {}).get("context", {}))
+        self._secrets = list(dict.fromkeys(found))
+        self._is_wary = bool(found) or any(map(has_sensitive_fields, machines))
+
+    def hide(self, steps: Sequence[Record], pending: Record | None) -> None:
+        if not self._is_wary:
+            return
+        if pending and pending.get("message"):
+            pending["message"] = HIDDEN  # nobody knows yet which part of it is a secret
+        for step in steps:
+            for call in step["calls"]:
+                # What was made of a message that may not be shown may not be shown either.
+                if step.get("message") == HIDDEN and "/understand_" in call["at"]:
+                    call.update(dict.fromkeys(call.keys() & {"answer", "error"}, HIDDEN))
+                elif "answer" in call:
+                    call["answer"] = _parsed(call["answer"])
+            for part in (step, *step["calls"]):
+                part.update({key: self._hidden(part[key]) for key in _CONTENT if key in part})
+
+    def _hidden(self, value: Json) -> Json:
+        if isinstance(value, dict):
+            covers = self._veil.covers
+            return {
+                key: HIDDEN if covers(key) and any(texts_in(item)) else self._hidden(item)
+                for key, item in value.items()
+            }
+        if isinstance(value, list):
+            return [self._hidden(item) for item in value]
+        if isinstance(value, str):
+            return mask(value, self._secrets)
+        return HIDDEN if not isinstance(value, bool) and as_text(value) in self._secrets else value
+
+
+def _parts(steps: Sequence[Record]) -> Iterator[Json]:
+    for step in steps:
+        for part in (step, *step["calls"]):
+            for key in part.keys() & _CONTENT:
+                yield _parsed(part[key]) if key == "answer" else part[key]
+
+
+def _parsed(answer: Json) -> Json:
+    """A model's JSON as data, so that its keys show which values are secret."""
+    if isinstance(answer, str) and "{" in answer:
+        with suppress(OracleError):
+            return read_json(answer, dict, "")
+    return answer

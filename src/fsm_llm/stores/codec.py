@@ -1,0 +1,64 @@
+"""JSON as stored bytes. The first byte says what follows: `z` zlib, `s` sealed, else the JSON."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+
+from fsm_llm.stores.base import Turn
+from fsm_llm.stores.deltas import difference, patched
+from fsm_llm.stores.sealing import Seal
+from fsm_llm.types import Json, Record, StoreError
+
+# A turn stores the run's whole data this often, and else what changed. Reading goes back that far.
+KEYFRAME = 128
+_SMALL = 4096
+# What reading raises for bytes that are not what was written.
+DAMAGE = (ValueError, zlib.error, LookupError, TypeError, AttributeError)
+
+_dump = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, allow_nan=False, separators=(",", ":")
+).encode
+
+
+def encode(value: Json, place: str, seal: Seal | None, *, lasting: bool = False) -> bytes:
+    """What is `lasting` is compressed however small: a turn holds its reply three times."""
+    try:
+        content = _dump(value).encode("utf-8", "surrogatepass")
+    except (ValueError, TypeError, RecursionError) as error:
+        raise StoreError(f"{place} holds a value that JSON cannot: {error}") from None
+    if len(content) > _SMALL:
+        content = b"z" + zlib.compress(content, 3)
+    elif lasting:
+        packer = zlib.compressobj(3, zlib.DEFLATED, 12, 4)  # small tables are quicker to set up
+        content = b"z" + packer.compress(content) + packer.flush()
+    return b"s" + seal.close(content, place) if seal else content
+
+
+def decode(content: bytes, place: str, seal: Seal | None) -> Json:
+    if seal and content[:1] == b"s":
+        content = seal.open(content[1:], place)
+    if content[:1] == b"z":
+        content = zlib.decompress(content[1:])
+    return json.loads(content.decode("utf-8", "surrogatepass"))
+
+
+def keyframe_for(number: int) -> int:
+    return number - (number - 1) % KEYFRAME
+
+
+def as_deltas(data: Record, turns: Sequence[Turn]) -> Iterator[tuple[Turn, Json]]:
+    """Each turn with its body to store, given the run's data before the first."""
+    for turn in turns:
+        base = {} if keyframe_for(turn.number) == turn.number else data
+        yield turn, [turn.record, difference(base, turn.data)]
+        data = turn.data
+
+
+def from_deltas(bodies: Iterable[tuple[int, str | None, Json]]) -> Iterator[Turn]:
+    """The inverse of `as_deltas`, from a keyframe on."""
+    data: Record = {}
+    for number, message_id, (record, delta) in bodies:
+        data = patched({} if keyframe_for(number) == number else data, delta)
+        yield Turn(number, message_id, record, data)

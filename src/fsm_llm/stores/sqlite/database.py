@@ -1,0 +1,182 @@
+"""One connection to the file: opening and migrating it, transactions, and errors in plain words."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from fsm_llm.stores.sqlite.schema import APPLICATION_ID, MIGRATIONS
+from fsm_llm.types import StoreError
+
+T = TypeVar("T")
+Connection = sqlite3.Connection
+
+_INTACT = "what was stored is intact"
+_RESTORE = "restore it from a backup, or name another file; it has not been written to since"
+# By SQLite's message: Python 3.10 does not give the code.
+_CAUSES = {
+    "locked": "another program has kept the database locked for {timeout:g} s; {intact}, "
+    "so try again when that program is done",
+    "is full": "the disk is full; {intact}, so free some space and try again",
+    "disk I/O": "the disk refused a read or a write, and may be full; {intact}, "
+    "so see to the disk and try again",
+    "not a database": "this is no SQLite database, or a damaged one; {restore}",
+    "malformed": "the database is damaged; {restore}",
+    "no such": "the database is damaged ({error}); {restore}",
+    "decode": "the database is damaged; {restore}",
+    "readonly": "the database is read-only; it and its folder must be writable",
+    "unable to open": "the database cannot be opened; it must be a file, in a writable folder",
+    "too big": "a value is over SQLite's limit of 1 GB; store it elsewhere, and pass its name",
+}
+
+
+class Database:
+    """Threads share the connection, one at a time: SQLite has one writer anyway."""
+
+    def __init__(self, path: Path, timeout: float) -> None:
+        self.path, self._timeout = path, timeout
+        self._lock = threading.RLock()
+        self._connection: Connection | None = None
+        self._syncs = False
+        _open.add(self)
+
+    def use(self, work: Callable[..., T], *args: Any) -> T:
+        """`work(connection, *args)`, in which each statement is a transaction of its own."""
+        return self._run(None, False, work, args)
+
+    def write(self, sync: bool, work: Callable[..., T], *args: Any) -> T:
+        """All of `work` or none. Any write outlasts the process; with `sync`, a power cut too."""
+        return self._run("BEGIN IMMEDIATE", sync, work, args)
+
+    def _run(self, begin: str | None, sync: bool, work: Callable[..., T], args: Any) -> T:
+        # Those who wait here wait for the same locked file, so their time runs together.
+        if not self._lock.acquire(timeout=2 * self._timeout + 1):
+            raise self._explained(sqlite3.OperationalError("locked"))
+        try:
+            db = self._connection or self._connect()
+            if sync is not self._syncs:
+                db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
+                self._syncs = sync
+            return _transact(db, begin, work, args) if begin else work(db, *args)
+        except (sqlite3.Error, OverflowError) as error:
+            raise self._explained(error) from error
+        finally:
+            self._lock.release()
+
+    def close(self) -> None:
+        with self._lock:
+            if self._connection:
+                self._connection.close()
+            self._connection = None
+
+    def __del__(self) -> None:
+        self.close()
+
+    def damaged(self, what: str) -> StoreError:
+        return StoreError(f"{self.path}: {what} is damaged; restore a backup, or delete the run")
+
+    def _explained(self, error: Exception) -> StoreError:
+        cause = next((text for sign, text in _CAUSES.items() if sign in str(error)), "{error}")
+        words = cause.format(timeout=self._timeout, intact=_INTACT, restore=_RESTORE, error=error)
+        return StoreError(f"{self.path}: {words}")
+
+    def _connect(self) -> Connection:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with _creating, suppress(FileExistsError):  # conversations are private
+                os.close(os.open(self.path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        except OSError as error:
+            raise StoreError(f"{self.path}: the database cannot be made: {error}") from None
+        db = sqlite3.connect(
+            self.path, self._timeout, isolation_level=None, check_same_thread=False
+        )
+        try:
+            # First, so that a file which is not ours to use is left as it is.
+            version = _transact(db, "BEGIN", self._version, ())
+            self._use_wal(db)
+            db.execute("PRAGMA secure_delete = ON")  # what is deleted or replaced is overwritten
+            db.execute("PRAGMA journal_size_limit = 8388608")
+            db.execute("PRAGMA synchronous = FULL")
+            if version < len(MIGRATIONS):
+                _transact(db, "BEGIN IMMEDIATE", self._migrate, ())
+        except BaseException:
+            db.close()
+            raise
+        self._connection, self._syncs = db, True
+        return db
+
+    def _version(self, db: Connection) -> int:
+        version: int = db.execute("PRAGMA user_version").fetchone()[0]
+        owner = db.execute("PRAGMA application_id").fetchone()[0]
+        has_tables = db.execute("SELECT 1 FROM sqlite_master").fetchone()
+        if owner != APPLICATION_ID and (owner or version or has_tables):
+            raise StoreError(f"{self.path}: this is another program's database; name a new file")
+        if version > len(MIGRATIONS):
+            raise StoreError(
+                f"{self.path}: the store has format {version}, which is newer than this release "
+                f"reads ({len(MIGRATIONS)}); upgrade fsm-llm. The file is unchanged"
+            )
+        return version
+
+    def _use_wal(self, db: Connection) -> None:
+        # This pragma does not wait for a lock, and processes often start together.
+        deadline = time.monotonic() + self._timeout
+        while True:
+            try:
+                db.execute("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if "locked" not in str(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+
+    def _migrate(self, db: Connection) -> None:
+        for script in MIGRATIONS[self._version(db) :]:  # another process may have got here first
+            for statement in script.split(";"):
+                db.execute(statement)
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def _transact(db: Connection, begin: str, work: Callable[..., T], args: Any) -> T:
+    try:
+        db.execute(begin)
+        value = work(db, *args)
+        db.execute("COMMIT")
+    except BaseException:
+        if db.in_transaction:
+            db.execute("ROLLBACK")
+        raise
+    return value
+
+
+# Closing any handle to a file drops all of the process's locks on it.
+_creating = threading.Lock()
+_open: weakref.WeakSet[Database] = weakref.WeakSet()
+_forking: list[Database] = []
+
+
+def _before_fork() -> None:
+    """A connection that crosses a fork corrupts the file. Both sides open a new one."""
+    for database in sorted(_open, key=id):
+        database._lock.acquire()
+        _forking.append(database)
+        database.close()
+
+
+def _after_fork() -> None:
+    while _forking:
+        _forking.pop()._lock.release()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_before_fork, after_in_parent=_after_fork, after_in_child=_after_fork
+    )

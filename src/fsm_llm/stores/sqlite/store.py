@@ -1,0 +1,290 @@
+"""Runs, turns and journals as rows."""
+
+from __future__ import annotations
+
+import hmac
+import logging
+import os
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fsm_llm.stores import codec
+from fsm_llm.stores.base import Commit, Listed, Run, Stored, Turn, lease_lost
+from fsm_llm.stores.leases import LEASE_SECONDS
+from fsm_llm.stores.sealing import Seal
+from fsm_llm.stores.sqlite import queue
+from fsm_llm.stores.sqlite.database import Connection, Database
+from fsm_llm.stores.sqlite.keys import Keys
+from fsm_llm.types import Json, Record, StoreError
+
+log = logging.getLogger("fsm_llm")
+
+_HEADER = "id, kind, name, definition, created, updated, seal, turns, status, state, halt, unknown"
+_LISTING = f"SELECT {_HEADER}, EXISTS (SELECT 1 FROM journal WHERE run_id = id), key FROM runs"
+_PAGE = 256
+
+
+class _Encoded(NamedTuple):
+    """A commit as bytes, made before the write lock is taken."""
+
+    seal: str | None
+    data: bytes | None
+    turns: list[tuple[int, str | None, bytes]]
+    journal: bytes | None
+
+
+class SQLiteStore:
+    """`timeout` is how long to wait for a locked file, and `lease` how long a frozen worker keeps
+    a run, both in seconds."""
+
+    blocks = seals = True
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        create: bool = True,
+        timeout: float = 10.0,
+        lease: float = LEASE_SECONDS,
+    ) -> None:
+        self.path = Path(os.path.realpath(os.path.expanduser(path)))
+        if not create and not self.path.exists():
+            raise StoreError(f"{self.path}: there is no such store; no run has been saved here")
+        self.identity: Hashable = self.path
+        self._database = Database(self.path, timeout)
+        self._keys, self._queue = Keys(self._database), queue.Queue(self._database, lease)
+        self._database.use(lambda db: None)  # a file that cannot serve is refused now
+
+    def claim(self, run_id: str, holder: str) -> bool:
+        return self._queue.claim(run_id, holder)
+
+    def release(self, run_id: str, holder: str) -> None:
+        self._queue.release(run_id, holder)
+
+    def load(self, run_id: str) -> Stored | None:
+        # One statement, so that the journal belongs to the header.
+        rows = self._query(
+            f"SELECT {_HEADER}, CASE WHEN position > 1 THEN NULL ELSE data END, entries "
+            "FROM runs LEFT JOIN journal ON run_id = id WHERE id = ? ORDER BY position",
+            run_id,
+        )
+        if not rows:
+            return None
+        run, seal = _header(rows[0]), rows[0][6]
+        data = self._decode(rows[0][-2], run_id, "data", seal)
+        batches = (self._decode(row[-1], run_id, "journal", seal) for row in rows if row[-1])
+        return Stored(run, data, [entry for batch in batches for entry in batch])
+
+    def append(self, run: Run, holder: str, entries: Sequence[Record], sync: bool) -> None:
+        content = codec.encode(entries, f"{run.id}/journal", self._seal_of(run))
+
+        def add(db: Connection) -> int:
+            return db.execute(
+                "INSERT INTO journal SELECT ?1, "
+                "(SELECT coalesce(max(position), 0) + 1 FROM journal WHERE run_id = ?1), ?3 "
+                f"FROM runs WHERE id = ?1 AND turns = ?4 AND {queue.HOLDS}",
+                (run.id, holder, content, run.turns),
+            ).rowcount
+
+        if not (self._database.write(True, add) if sync else self._database.use(add)):
+            raise lease_lost(run.id)
+
+    def commit(self, commit: Commit, holder: str, release: bool, sync: bool) -> None:
+        run_id, encoded = commit.run.id, self._encode(commit)
+        expected = commit.before.run.turns if commit.before else None
+
+        def write(db: Connection) -> None:
+            holds, key, turns = db.execute(
+                f"SELECT {queue.HOLDS}, key, turns FROM (SELECT 1) LEFT JOIN runs ON id = ?1",
+                (run_id, holder),
+            ).fetchone()
+            if not holds or turns != expected:
+                raise lease_lost(run_id)
+            _write(db, key, commit, encoded)
+            if release:
+                queue.leave(db, run_id, holder)
+
+        self._database.write(sync, write)
+        if release:
+            self._queue.keeper.drop(holder)
+
+    def commit_idle(self, commits: Sequence[Commit]) -> list[str]:
+        encoded = [self._encode(commit) for commit in commits]
+
+        def write(db: Connection) -> list[str]:
+            refused = []
+            for commit, content in zip(commits, encoded, strict=True):
+                assert commit.before
+                key, has_journal = _if_idle(db, commit.before.run)
+                if key is None or has_journal != bool(commit.before.journal):
+                    refused.append(commit.run.id)
+                else:
+                    _write(db, key, commit, content)
+            return refused
+
+        return self._database.write(True, write)
+
+    def turns(self, run_id: str, first: int = 1, last: int | None = None) -> Iterator[Turn]:
+        bodies = self._bodies(run_id, codec.keyframe_for(first), 2**62 if last is None else last)
+        try:
+            yield from (turn for turn in codec.from_deltas(bodies) if turn.number >= first)
+        except codec.DAMAGE:
+            raise self._database.damaged(f"a turn of run {run_id!r}") from None
+
+    def _bodies(self, run_id: str, at: int, last: int) -> Iterator[tuple[int, str | None, Json]]:
+        while rows := self._query(
+            "SELECT number, message_id, body, seal FROM runs JOIN turns ON run = key "
+            f"WHERE id = ? AND number BETWEEN ? AND ? ORDER BY number LIMIT {_PAGE}",
+            *(run_id, at, last),
+        ):
+            for number, message_id, body, seal in rows:
+                if number != at:
+                    raise self._database.damaged(f"turn {at} of run {run_id!r}")
+                yield number, message_id, self._decode(body, run_id, f"turn {number}", seal)
+                at += 1
+
+    def turn_of(self, run_id: str, message_id: str) -> int | None:
+        rows = self._query(
+            "SELECT number FROM runs JOIN turns ON run = key WHERE id = ? AND message_id = ?",
+            *(run_id, message_id),
+        )
+        return int(rows[0][0]) if rows else None
+
+    def document(self, digest: str) -> Record:
+        rows = self._query("SELECT document FROM definitions WHERE digest = ?", digest)
+        try:
+            document: Record = codec.decode(rows[0][0], digest, None)
+        except codec.DAMAGE:
+            raise self._database.damaged(f"the definition {digest}") from None
+        return document
+
+    def find(self, run_id: str) -> Listed | None:
+        return next(self._listed(self._query(f"{_LISTING} WHERE id = ?", run_id)), None)
+
+    def runs(self, name: str | None = None) -> Iterator[Listed]:
+        query = f"{_LISTING} WHERE key < ?1 AND (?2 IS NULL OR name = ?2) ORDER BY key DESC"
+        below = 2**62
+        while rows := self._query(f"{query} LIMIT {_PAGE}", below, name):
+            yield from self._listed(rows)
+            below = rows[-1][-1]
+
+    def _listed(self, rows: list[Any]) -> Iterator[Listed]:
+        leases = self._query("SELECT run_id, holder, until FROM queue")
+        leased = {run_id for run_id, *lease in leases if queue.counts(*lease)}
+        return (Listed(_header(row), bool(row[-2]), row[0] in leased) for row in rows)
+
+    def delete(self, run_id: str) -> bool:
+        def erase(db: Connection) -> bool:
+            db.execute("DELETE FROM queue WHERE run_id = ?", (run_id,))
+            return _erase(db, run_id)
+
+        return self._database.write(True, erase)
+
+    def delete_idle(self, runs: Collection[Run]) -> list[str]:
+        def erase(db: Connection) -> list[str]:
+            return [run.id for run in runs if _if_idle(db, run)[0] and _erase(db, run.id)]
+
+        return self._database.write(True, erase)
+
+    def scrub(self) -> None:
+        if self._query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+            log.warning("%s-wal is in use, and keeps deleted data until it is reused", self.path)
+
+    def digest(self, text: str, sealed: bool) -> bytes:
+        if sealed:
+            return self._keys.seal().digest(text)
+        return hmac.digest(self._keys.salt, text.encode(), "sha256")
+
+    def close(self) -> None:
+        self._database.close()
+
+    def _query(self, sql: str, *values: Any) -> list[Any]:
+        return self._database.use(_fetch, sql, values)
+
+    def _seal_of(self, run: Run) -> Seal | None:
+        return self._keys.seal() if run.sealed else None
+
+    def _decode(self, content: bytes, run_id: str, part: str, seal: str | None) -> Json:
+        key = self._keys.seal(seal) if seal else None
+        try:
+            return codec.decode(content, f"{run_id}/{part}", key)
+        except codec.DAMAGE:
+            raise self._database.damaged(f"the {part} of run {run_id!r}") from None
+
+    def _encode(self, commit: Commit) -> _Encoded:
+        run, before, seal = commit.run, commit.before, self._seal_of(commit.run)
+        data = before.data if before else {}
+        turns = [
+            (n, message_id, codec.encode(body, f"{run.id}/turn {n}", seal, lasting=True))
+            for (n, message_id, _, _), body in codec.as_deltas(data, commit.turns)
+        ]
+        content = None
+        if commit.turns or not before:
+            data = commit.turns[-1].data if commit.turns else data
+            content = codec.encode(data, f"{run.id}/data", seal)
+        journal = (
+            codec.encode(commit.journal, f"{run.id}/journal", seal) if commit.journal else None
+        )
+        return _Encoded(seal.id if seal else None, content, turns, journal)
+
+
+def _fetch(db: Connection, sql: str, values: Sequence[Any]) -> list[Any]:
+    return db.execute(sql, values).fetchall()
+
+
+def _header(row: Any) -> Run:
+    return Run._make((*row[:6], row[6] is not None, *row[7:12]))
+
+
+def _if_idle(db: Connection, run: Run) -> tuple[int | None, bool]:
+    """The run's key, if its header is unchanged and nobody holds it; and if it has a journal."""
+    row = db.execute(f"{_LISTING} WHERE id = ?", (run.id,)).fetchone()
+    if not row or _header(row) != run or queue.sweep(db, run.id):
+        return None, False
+    return row[-1], bool(row[-2])
+
+
+def _write(db: Connection, key: int | None, commit: Commit, encoded: _Encoded) -> None:
+    run = commit.run
+    if not (run.turns or commit.journal):
+        _erase(db, run.id)
+        return
+    if commit.before is None:
+        values = (*run[:6], encoded.seal, *run[7:], encoded.data)
+        query = f"INSERT INTO runs ({_HEADER}, data) VALUES ({', '.join('?' * len(values))})"
+        key = db.execute(query, values).lastrowid
+    else:
+        db.execute(
+            "UPDATE runs SET name = ?, definition = ?, updated = ?, turns = ?, status = ?, "
+            "state = ?, halt = ?, unknown = ?, data = coalesce(?, data) WHERE key = ?",
+            (run.name, run.definition, run.updated, *run[7:], encoded.data, key),
+        )
+        if run.sealed != commit.before.run.sealed:  # apart, so that other turns spare its index
+            db.execute("UPDATE runs SET seal = ? WHERE key = ?", (encoded.seal, key))
+        db.execute("DELETE FROM journal WHERE run_id = ?", (run.id,))
+    for turn in encoded.turns:
+        db.execute("INSERT INTO turns VALUES (?, ?, ?, ?)", (key, *turn))
+    if encoded.journal:
+        db.execute("INSERT INTO journal VALUES (?, 1, ?)", (run.id, encoded.journal))
+    for digest, document in commit.documents.items():
+        if not db.execute("SELECT 1 FROM definitions WHERE digest = ?", (digest,)).fetchone():
+            content = codec.encode(document, "the definition", None, lasting=True)
+            db.execute("INSERT INTO definitions VALUES (?, ?)", (digest, content))
+        db.execute("INSERT OR IGNORE INTO pins VALUES (?, ?)", (key, digest))
+
+
+def _erase(db: Connection, run_id: str) -> bool:
+    if not (row := db.execute("SELECT key FROM runs WHERE id = ?", (run_id,)).fetchone()):
+        return False
+    digests = db.execute("SELECT digest FROM pins WHERE run = ?", row).fetchall()
+    db.execute("DELETE FROM runs WHERE key = ?", row)
+    for table in ("turns", "pins"):
+        db.execute(f"DELETE FROM {table} WHERE run = ?", row)
+    db.execute("DELETE FROM journal WHERE run_id = ?", (run_id,))
+    db.executemany(
+        "DELETE FROM definitions WHERE digest = ?1 "
+        "AND NOT EXISTS (SELECT 1 FROM pins WHERE digest = ?1)",
+        digests,
+    )
+    return True
