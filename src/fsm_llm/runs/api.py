@@ -22,7 +22,15 @@ from fsm_llm.runs.replay import Replay, replay
 from fsm_llm.runs.views import view
 from fsm_llm.runtime.values import plain
 from fsm_llm.stores import Session
-from fsm_llm.types import ConfigurationError, InputError, Json, Record, require_count, suggest
+from fsm_llm.types import (
+    ConfigurationError,
+    InputError,
+    Json,
+    Record,
+    ReplayMismatchError,
+    require_count,
+    suggest,
+)
 
 _NOTHING: Json = object()
 # Runs that one transaction deletes, so that turns are not held up for long.
@@ -71,11 +79,14 @@ class Runs:
 
         With `strict`, any difference, even in a prompt, is a `ReplayMismatchError`.
         """
-        run = find_run(self.store, run_id).run
-        if against is not None and run.kind == "term":
-            raise InputError(f"run {run_id!r} is a term's; only a conversation can take a file")
-        other = None if against is None else load_definition(against)
-        return Replay(tuple(replay(self.store, run_id, run.turns, other, strict)))
+        replayed = replay(self.store, run_id, against, strict)
+        if strict and not replayed.matches:
+            last = replayed.turns[-1]
+            raise ReplayMismatchError(
+                f"turn {last.turn} of run {run_id!r} differs: {last.difference}",
+                {"run_id": run_id, "turn": last.turn, "difference": last.difference},
+            )
+        return replayed
 
     def fork(self, run_id: str, *, turn: int | None = None, to: str | None = None) -> str:
         """Copy a conversation as it stood after a turn, by default its last; return the new id."""
@@ -83,6 +94,10 @@ class Runs:
         if run.kind == "term":
             raise InputError(f"run {run_id!r} is a term's, and has no turns to fork from")
         last = run.turns if turn is None else turn
+        if not run.turns:
+            raise InputError(
+                f"run {run_id!r} has not finished a turn, so there is none to fork from"
+            )
         if type(last) is not int or not 1 <= last <= run.turns:
             raise InputError(f"run {run_id!r} has turns 1 to {run.turns}, and no turn {last!r}")
         target = new_id() if to is None else checked_id(to, "the fork's id")

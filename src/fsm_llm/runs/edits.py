@@ -24,19 +24,23 @@ def edited(run: Run, data: Record, kind: str, **details: object) -> tuple[Run, T
     return run, Turn(number, None, {"event": {"type": kind, "time": now, **details}}, data)
 
 
+def forked(snapshot: Record, run_id: str) -> Record:
+    return {**snapshot, "context": {**snapshot["context"], "_conversation_id": run_id}}
+
+
 def fork(source: Run, last: int, custody: Custody) -> Work[None]:
     if custody.stored:
         raise InputError(f"there is a run {custody.run_id!r} already; choose another id")
     store, turns = custody.store, list(custody.store.turns(source.id, 1, last))
     if len(turns) != last:
         raise no_run(source.id)
-    data, snapshot = turns[-1].data, turns[-1].data["snapshot"]
-    context = {**snapshot["context"], "_conversation_id": custody.run_id}
+    snapshot = forked(turns[-1].data["snapshot"], custody.run_id)
     # An unknown outcome is the first run's to settle.
-    data = {**data, "snapshot": {**snapshot, "context": context}, "unknown": []}
+    data = {**turns[-1].data, "snapshot": snapshot, "unknown": []}
     blank = source._replace(id=custody.run_id, created=time.time(), turns=last, halt="", unknown=0)
-    run, turn = edited(blank._replace(name=context["_fsm_id"]), data, "fork", of=source.id)
     documents = {digest: store.document(digest) for digest in {t.data["definition"] for t in turns}}
+    name = documents[data["definition"]]["machine"]["name"]  # a later migration may have changed it
+    run, turn = edited(blank._replace(name=name), data, "fork", of=source.id)
     yield partial(custody.write, Commit(None, run, [*turns, turn], (), documents), release=True)
 
 
@@ -53,7 +57,8 @@ def settle(at: str | None, outcome: Record | None, custody: Custody) -> Work[Non
         cure = "; resume it first" if stored.run.unknown else ""
         raise InputError(f"run {custody.run_id!r} has no unknown outcome to settle{cure}")
     if at not in places and (at is not None or len(set(places)) > 1):
-        raise InputError(f"say which call, by one of these addresses: {', '.join(places[:20])}")
+        listed = ", ".join(places[:20])
+        raise InputError(f"say which call with --at (at= in Python), one of: {listed}")
     at = at or places[0]
     if waiting:
         commit = _in_open_step(stored, entries, at, outcome, len(waiting) - 1)
@@ -79,8 +84,9 @@ def _as_called(entry: Record, outcome: Record) -> Record:
         message = f"{entry['call']!r} failed: {outcome['error']}"
         return {"error": {"type": "ToolExecutionError", "message": message}}
     if timing_in(entry["call"]):
-        updates = outcome["value"] if isinstance(outcome["value"], dict) else {}
-        return {"value": {"updates": updates, "read": [EVERYTHING]}}
+        if not isinstance(updates := outcome["value"], dict | None):
+            raise InputError("a handler's result is its updates: an object, or null for none")
+        return {"value": {"updates": updates or {}, "read": [EVERYTHING]}}
     return outcome
 
 

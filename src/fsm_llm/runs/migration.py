@@ -10,11 +10,16 @@ from fsm_llm.dialog.migration import Crossing, names_in
 from fsm_llm.host.compiled import digest_of, document_of, has_sensitive_fields, source_of
 from fsm_llm.machine import FSMDefinition
 from fsm_llm.runs.edits import edited
-from fsm_llm.runs.lookup import no_run
+from fsm_llm.runs.lookup import RunInfo, no_run
 from fsm_llm.stores import Commit, Listed, Store
-from fsm_llm.types import InputError, SecretKeyError, StoreError, suggest
+from fsm_llm.types import ConfigurationError, SecretKeyError, StoreError, suggest
 
-_BUSY = "it took a message in the meantime; migrate again"
+_BUSY = "it is taking a message; migrate again"
+_NOT_WAITING = {
+    "running": _BUSY,
+    "interrupted": "its last message was interrupted; resume it, and migrate again",
+    "unknown": "the outcome of a call is unknown; settle it, resume it, and migrate again",
+}
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,8 @@ def migrate(
     document = document_of(new)
     digest, seals = digest_of(document), store.seals and has_sensitive_fields(new)
     _check_names(states.values(), new.states, "the new file has no state")
-    _check_names(filter(None, fields.values()), names_in(new), "the new file has no field")
+    kept = [name for name in fields.values() if name is not None]
+    _check_names(kept, names_in(new), "the new file has no field")
 
     @cache
     def old(pinned: str) -> FSMDefinition:
@@ -46,13 +52,14 @@ def migrate(
 
     crossing = cache(lambda pinned: Crossing(old(pinned), new, states, fields))
     commits, blocked, current = [], {}, []
-    for run, has_journal, _ in _chosen(store, ids, name):
+    for listed in _chosen(store, ids, name):
+        run, has_journal, _ = listed
         if run.definition == digest:
             current.append(run.id)
-        elif run.kind != "machine" or run.status != "waiting":
-            blocked[run.id] = ["it is no waiting conversation"]
-        elif has_journal and run.halt != "shelved":
-            blocked[run.id] = ["a step of it is open; let it end, or resume it, and migrate again"]
+        elif run.kind != "machine":
+            blocked[run.id] = ["it is a term's run, and only conversations move"]
+        elif (status := RunInfo.of(listed).status) != "waiting":
+            blocked[run.id] = [_NOT_WAITING.get(status, "it has ended")]
         else:
             try:
                 stored = store.load(run.id)
@@ -89,5 +96,5 @@ def _chosen(store: Store, ids: Collection[str] | None, name: str) -> Iterator[Li
 
 def _check_names(names: Iterable[str], known: Collection[str], what: str) -> None:
     for name in names:
-        if name not in known:
-            raise InputError(f"{what} {name!r}; {suggest(name, sorted(known))}")
+        if not isinstance(name, str) or name not in known:
+            raise ConfigurationError(f"{what} {name!r}; {suggest(str(name), sorted(known))}")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NoReturn
 
+from fsm_llm.formats import Source, load_definition
 from fsm_llm.handlers.hooks import timing_in
 from fsm_llm.host import Job, Step, run_blocking
 from fsm_llm.host.compiled import Compiled, Setup, digest_of, document_of
@@ -17,9 +18,11 @@ from fsm_llm.host.schedule import carry_out
 from fsm_llm.host.step import NO_WORLD
 from fsm_llm.host.tasks import Task
 from fsm_llm.machine import FSMDefinition
+from fsm_llm.runs.edits import forked
+from fsm_llm.runs.lookup import find_run
 from fsm_llm.runtime import Call, Emit
 from fsm_llm.stores import Store, Turn
-from fsm_llm.types import FSMError, Json, Record, ReplayMismatchError
+from fsm_llm.types import FSMError, InputError, Json, Record
 
 # Events that ran the program. The others are a person's, and only set the run's data.
 _RUN = ("start", "message", "end", "run")
@@ -64,7 +67,15 @@ def _never(*args: object) -> NoReturn:
     raise AssertionError("a replay makes no call")
 
 
-def replay(
+def replay(store: Store, run_id: str, against: Source | None, strict: bool) -> Replay:
+    run = find_run(store, run_id).run
+    if against is not None and run.kind == "term":
+        raise InputError(f"run {run_id!r} is a term's; only a conversation can take a file")
+    other = None if against is None else load_definition(against)
+    return Replay(tuple(_replayed(store, run_id, run.turns, other, strict)))
+
+
+def _replayed(
     store: Store, run_id: str, last: int, against: FSMDefinition | None, strict: bool
 ) -> Iterator[ReplayedTurn]:
     other = against and document_of(against)
@@ -74,10 +85,14 @@ def replay(
         document = other or store.document(digest)
         return Compiled.stored(document, digest_of(document), Setup.stand_in(json.loads(setup)))
 
-    snapshot = None
+    snapshot: Record | None = None
     for turn in store.turns(run_id, 1, last):
-        if turn.record["event"]["type"] not in _RUN:
-            snapshot = turn.data.get("snapshot")
+        kind = turn.record["event"]["type"]
+        if kind == "migrate":
+            snapshot = turn.data["snapshot"]
+        elif kind == "fork" and snapshot:
+            snapshot = forked(snapshot, turn.data["snapshot"]["context"]["_conversation_id"])
+        if kind not in _RUN:
             continue
         compiled = compiled_for(turn.data["definition"], json.dumps(turn.data["setup"]))
         step = _Offline(run_id, turn.record)
@@ -86,14 +101,18 @@ def replay(
         except FSMError as error:
             snapshot, value, difference = None, None, error.details.get("difference", str(error))
         changed = tuple(step.record.changed)
-        if strict and not difference and (unused := (*changed, *sorted(step.record.unasked))):
-            difference = f"the call at {unused[0]} is not made as it was"
-        if strict and difference:
-            raise ReplayMismatchError(f"turn {turn.number} of run {run_id!r} differs: {difference}")
+        if strict and not difference:
+            difference = next(_departures(step.record), None)
         state = snapshot["state"] if snapshot else None
         yield ReplayedTurn(turn.number, value, state, difference, changed)
         if difference:
             return
+
+
+def _departures(journal: Journal) -> Iterator[str]:
+    """What only a strict replay minds."""
+    yield from (f"the prompt at {address} has changed" for address in journal.changed)
+    yield from (f"the call at {address} is no longer made" for address in sorted(journal.unasked))
 
 
 def _again(

@@ -8,6 +8,7 @@ from dataclasses import asdict
 
 from fsm_llm.dialog.fields import Fields
 from fsm_llm.dialog.masking import HIDDEN, Veil, mask, texts_in
+from fsm_llm.handlers.hooks import timing_in
 from fsm_llm.host.compiled import has_sensitive_fields, source_of
 from fsm_llm.host.events import reply_in
 from fsm_llm.host.journal import is_unknown, merged
@@ -15,12 +16,14 @@ from fsm_llm.machine.definition import FSMDefinition, is_internal
 from fsm_llm.runs.lookup import RunInfo, moment
 from fsm_llm.runtime.answers import read_json
 from fsm_llm.runtime.template import as_text
+from fsm_llm.runtime.values import copied
 from fsm_llm.stores import Store, Stored, Turn
 from fsm_llm.types import Json, OracleError, Record, Usage
 
 EXPORT_FORMAT = 1
 # The parts of a view that hold what users, models and tools wrote.
-_CONTENT = ("message", "reply", "context", "inputs", "value", "args", "answer", "error", "failure")
+_CONTEXTS = ("initial_context", "context")
+_CONTENT = (*_CONTEXTS, "message", "reply", "inputs", "value", "args", "answer", "error", "failure")
 
 
 def view(store: Store, stored: Stored, info: RunInfo, *, reveal: bool, whole: bool) -> Record:
@@ -28,22 +31,25 @@ def view(store: Store, stored: Stored, info: RunInfo, *, reveal: bool, whole: bo
     run = stored.run
     turns = list(store.turns(run.id, 1, run.turns))
     digests = dict.fromkeys([*(turn.data["definition"] for turn in turns), run.definition])
-    documents = {digest: store.document(digest) for digest in digests}
-    shown = [_turn(turn, reveal) for turn in turns]
-    pending = _pending(stored) if stored.journal else None
+    # Copies, since the memory store hands out what it keeps.
+    documents = {digest: copied(store.document(digest)) for digest in digests}
+    shown = [copied(_turn(turn, reveal)) for turn in turns]
+    pending = copied(_pending(stored)) if stored.journal else None
     steps = [*shown, *([pending] if pending else [])]
     if not reveal:
-        _Mask(documents, steps, turns).hide(steps, pending)
+        _Mask(documents, steps).hide(steps, pending)
+        for step in steps:
+            _drop_internal(step)
     doubts = {(each["turn"], each["at"]) for each in stored.data.get("unknown", ())}
+    stopped = None if info.status == "running" else pending  # a call under way is in no doubt
     unknown = [
         {"turn": step["turn"], **call}
         for step in steps
         for call in step["calls"]
-        if (step["turn"], call["at"]) in doubts or (step is pending and call.get("unknown"))
+        if (step["turn"], call["at"]) in doubts or (step is stopped and call.get("unknown"))
     ]
     header = {**asdict(info), "created": _time(run.created), "updated": _time(run.updated)}
-    body = {"run": header, "turns": shown, "open": pending}
-    body["unknown"] = [] if info.status == "running" and not doubts else unknown
+    body = {"run": header, "turns": shown, "open": pending, "unknown": unknown}
     if whole:
         return {
             "fsm_llm_run": EXPORT_FORMAT,
@@ -64,6 +70,8 @@ def _opening(number: int, event: Record, message_id: str | None) -> Record:
     step = {"turn": number, "event": event["type"], "time": _time(event["time"]), **details}
     if event["type"] == "message":
         step |= {"message": event["text"], "message_id": message_id}
+    if "context" in event:
+        step["initial_context"] = event["context"]
     return step
 
 
@@ -75,9 +83,8 @@ def _turn(turn: Turn, reveal: bool) -> Record:
             (m["content"] for m in record["messages"] if m["role"] == "user"), ""
         )
     if snapshot := turn.data.get("snapshot"):
-        context = {k: v for k, v in snapshot["context"].items() if reveal or not is_internal(k)}
-        step |= {"reply": reply_in(record), "state": snapshot["state"], "context": context}
-        step["status"] = snapshot["status"]
+        step["reply"] = reply_in(record)
+        step |= {part: snapshot[part] for part in ("state", "status", "context")}
     elif "value" in record:
         step["value"] = record["value"]
     calls, *usage = record.get("cost", (0,))
@@ -107,17 +114,29 @@ def _call(entry: Record) -> Record:
     return {**call, "unknown": True} if is_unknown(entry) else call
 
 
+def _drop_internal(step: Record) -> None:
+    """Leave out the host's own keys, as a `Result` does."""
+    handled = (call.get("value") for call in step["calls"] if timing_in(call.get("call", "")))
+    updates = [value.get("updates") for value in handled if isinstance(value, dict)]
+    for values in filter(None, (*map(step.get, _CONTEXTS), *updates)):
+        for key in [*filter(is_internal, values)]:
+            del values[key]
+
+
 class _Mask:
     """Knows every secret that a run has had, under any of its definitions."""
 
-    def __init__(self, documents: Record, steps: Sequence[Record], turns: Sequence[Turn]) -> None:
+    def __init__(self, documents: Record, steps: Sequence[Record]) -> None:
         sources = [source_of(document) for document in documents.values()]
         machines = [source for source in sources if isinstance(source, FSMDefinition)]
         declared = [pair for each in machines for pair in Fields(each).sensitive.items()]
         self._veil = Veil(dict(sorted(declared, key=lambda pair: pair[1])))  # true wins
         found = [text for part in _parts(steps) for text in self._veil.secrets({"": part})]
-        for turn in turns:  # the host's own keys too, which views leave out
-            found += self._veil.secrets(turn.data.get("snapshot", {}).get("context", {}))
+        # A result may be in no context: its step is open, or cleared it again.
+        invokes = [state.invoke for each in machines for state in each.states.values()]
+        givers = {each.tool for each in invokes if each and self._veil.covers(each.into or "")}
+        calls = [call for step in steps for call in step["calls"] if call.get("call") in givers]
+        found += texts_in([call["value"] for call in calls if "value" in call])
         self._secrets = list(dict.fromkeys(found))
         self._is_wary = bool(found) or any(map(has_sensitive_fields, machines))
 
