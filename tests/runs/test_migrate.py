@@ -141,6 +141,8 @@ def test_a_conversation_in_the_middle_of_a_turn_is_left_alone(store, dry_run):
     [
         ({"states": {"contact": "contacs"}}, "no state 'contacs'; did you mean 'contacts'"),
         ({"fields": {"count": "conted"}}, "no field 'conted'; did you mean 'counted'"),
+        ({"states": {"contat": "basket"}}, "a state 'contat'; did you mean 'contact'"),
+        ({"fields": {"Item": None}}, "a field 'Item'; did you mean 'item'"),
         ({"states": {"contact": None}}, "no state"),
         ({"fields": {"count": 1}}, "no field"),
         ({"fields": {"count": ""}}, "no field"),

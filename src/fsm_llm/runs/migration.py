@@ -12,7 +12,7 @@ from fsm_llm.machine import FSMDefinition
 from fsm_llm.runs.edits import edited
 from fsm_llm.runs.lookup import RunInfo, no_run
 from fsm_llm.stores import Commit, Listed, Store
-from fsm_llm.types import ConfigurationError, SecretKeyError, StoreError, suggest
+from fsm_llm.types import ConfigurationError, SecretKeyError, StoreError, nearest, suggest
 
 _BUSY = "it is taking a message; migrate again"
 _NOT_WAITING = {
@@ -52,6 +52,8 @@ def migrate(
 
     crossing = cache(lambda pinned: Crossing(old(pinned), new, states, fields))
     commits, blocked, current = [], {}, []
+    pins: set[str] = set()
+    keys: set[str] = set()
     for listed in _chosen(store, ids, name):
         run, has_journal, _ = listed
         if run.definition == digest:
@@ -71,6 +73,8 @@ def migrate(
             if stored is None or stored.run != run or bool(stored.journal) != has_journal:
                 blocked[run.id] = [_BUSY]
                 continue
+            pins.add(run.definition)
+            keys.update(stored.data["snapshot"]["context"])
             snapshot, reasons = crossing(run.definition).carry(stored.data["snapshot"])
             if reasons:
                 blocked[run.id] = reasons
@@ -79,6 +83,8 @@ def migrate(
             run = run._replace(name=new.name, halt="", sealed=run.sealed or seals)
             run, turn = edited(run, data, "migrate", states=dict(states), fields=dict(fields))
             commits.append(Commit(stored, run, [turn], (), {digest: document}))
+    _check_slips(states, {state for pin in pins for state in old(pin).states}, "state")
+    _check_slips(fields, keys.union(*(names_in(old(pin)) for pin in pins)), "field")
     if not dry_run and commits:
         blocked |= {run_id: [_BUSY] for run_id in store.commit_idle(commits)}
     return Migration([c.run.id for c in commits if c.run.id not in blocked], blocked, current)
@@ -92,6 +98,14 @@ def _chosen(store: Store, ids: Collection[str] | None, name: str) -> Iterator[Li
         if (listed := store.find(run_id)) is None:
             raise no_run(run_id)
         yield listed
+
+
+def _check_slips(renames: Mapping[str, str | None], had: set[str], what: str) -> None:
+    """A map may serve several versions, so only an old name that looks misspelt is refused."""
+    unmapped = had - {*renames, *renames.values()}
+    for name in renames:
+        if name not in had and (close := nearest(str(name), unmapped, 0.8)):
+            raise ConfigurationError(f"no run has a {what} {name!r}; did you mean {close!r}?")
 
 
 def _check_names(names: Iterable[str], known: Collection[str], what: str) -> None:

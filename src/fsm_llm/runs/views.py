@@ -111,13 +111,16 @@ def _call(entry: Record) -> Record:
         call["usage"] = asdict(Usage(*entry["usage"]))
     if "error" in entry:
         call["error"] = entry["error"]["message"]
+    if timing_in(entry.get("call", "")):
+        call["handler"] = True
     return {**call, "unknown": True} if is_unknown(entry) else call
 
 
 def _drop_internal(step: Record) -> None:
     """Leave out the host's own keys, as a `Result` does."""
-    handled = (call.get("value") for call in step["calls"] if timing_in(call.get("call", "")))
-    updates = [value.get("updates") for value in handled if isinstance(value, dict)]
+    updates = [
+        call["value"]["updates"] for call in step["calls"] if {"handler", "value"} <= {*call}
+    ]
     for values in filter(None, (*map(step.get, _CONTEXTS), *updates)):
         for key in [*filter(is_internal, values)]:
             del values[key]
