@@ -57,11 +57,13 @@ def bind(
         bot = Program.from_run(source, store, **settings)
     else:
         bot = Program.from_fsm(source, session=store, **settings)
+    cure = f"define them in {tools}" if tools else "pass --tools FILE.py"
     try:
         bot.check_tools()
     except ToolNotFoundError as error:
-        cure = f"define them in {tools}" if tools else "pass --tools FILE.py"
         raise ToolNotFoundError(f"{error}; {cure}") from error
+    if missing := ", ".join(map(repr, sorted(wanted - settings["tools"].keys()))):
+        raise ToolNotFoundError(f"this run was not given these functions: {missing}; {cure}")
     if bot.leaves:
         screen.note(f"Model: {model} ({reason or '--model names it'})")
     return bot

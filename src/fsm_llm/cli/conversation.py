@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import shlex
 import time
 
 from fsm_llm.cli.keyboard import Keyboard
@@ -23,7 +24,11 @@ _FOR_GOOD = (ConversationEndedError, OutcomeUnknownError, UnknownConversationErr
 
 
 def converse(
-    bot: Program, context: Record | None, transcript: Transcript, resumed: str | None = None
+    bot: Program,
+    context: Record | None,
+    transcript: Transcript,
+    resumed: str | None = None,
+    farewell: str = "This conversation is kept, with the id {}",
 ) -> int:
     screen = transcript.screen
     keyboard = Keyboard(screen)
@@ -36,9 +41,7 @@ def converse(
         return 1
     conversation = str(turn.conversation_id)
     if resumed and turn.status != "waiting":
-        screen.note(
-            "This conversation has ended. `fsm-llm runs fork` goes on from an earlier turn."
-        )
+        screen.note("This conversation has ended; `fsm-llm runs fork` goes back to a turn.")
     lasts = not isinstance(bot.store, MemoryStore)
     try:
         while turn.status == "waiting":
@@ -58,7 +61,7 @@ def converse(
         return 1 if turn.status == "failed" else 0
     finally:
         if turn.status == "waiting" and lasts:
-            screen.note(f"To go on, run the same command with --resume {conversation}")
+            screen.note(farewell.format(shlex.quote(conversation)))
         elif turn.status == "waiting":
             bot.end(conversation)
 

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from fsm_llm.machine import FSMDefinition
     from fsm_llm.stores import Store
 
+_TO_GO_ON = "To go on, run the same command with --resume {}"
+
 
 def run(
     invocation: typer.Context,
@@ -67,9 +69,12 @@ def run(
     load_dotenv()
     if verbose:
         logging.getLogger("fsm_llm").setLevel(logging.INFO)
-    if resume and context:
-        raise typer.BadParameter("it is for a new conversation", param_hint="--context")
+    if resume == "":
+        raise typer.BadParameter("the id is empty", param_hint="--resume")
     known = _context(context)
+    if resume and known is not None:
+        screen.note("--context is for a new conversation; this one keeps its own.")
+        known = None
     found = find_target(target, fsm) if target or fsm or not resume else None
     definition = _definition(found.path) if found else None
     store = open_session(session, create=not resume)
@@ -90,7 +95,7 @@ def run(
         bot = bind(screen, store, source, tools, settings, found.tools if found else ())
         bot.warm()
         transcript = (JsonTranscript if as_json else Transcript)(screen)
-        raise typer.Exit(converse(bot, known, transcript, resume))
+        raise typer.Exit(converse(bot, known, transcript, resume, _TO_GO_ON))
 
 
 def _definition(path: str) -> FSMDefinition:
@@ -113,7 +118,10 @@ def _check_resumable(screen: Screen, store: Store, run_id: str, file: FSMDefinit
     if file:
         check_owner(run, "machine", file.name)
         if digest_of(document_of(file)) != run.definition:
-            screen.note("The file has changed. This run stays as it began; see `runs migrate`.")
+            screen.note(
+                "This conversation is on another version of the file, and stays on it. "
+                "`fsm-llm runs migrate` moves it."
+            )
 
 
 def _context(text: str | None) -> Record | None:

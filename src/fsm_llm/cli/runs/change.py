@@ -13,10 +13,18 @@ from typing import Annotated
 import typer
 
 from fsm_llm.cli.binding import ApiBaseOption, ModelOption, ToolsOption, bind
-from fsm_llm.cli.runs.common import DryRunOption, IdArgument, JsonOption, count, open_runs
+from fsm_llm.cli.runs.common import (
+    DryRunOption,
+    IdArgument,
+    JsonOption,
+    command,
+    count,
+    list_ids,
+    open_runs,
+)
 from fsm_llm.cli.screen import Screen
 from fsm_llm.cli.session import SessionOption
-from fsm_llm.types import Record
+from fsm_llm.types import FSMError, Record
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 
@@ -31,10 +39,13 @@ def fork(
     session: SessionOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Copy a conversation as it stood after a turn, and print the new id."""
+    """Copy a conversation as it stood after a turn. It prints the new id."""
     screen: Screen = invocation.obj
-    forked = open_runs(session).fork(run_id, turn=turn, to=to)
+    runs = open_runs(session)
+    forked = runs.fork(run_id, turn=turn, to=to)
     screen.say(json.dumps({"id": forked}) if as_json else forked)
+    if runs.get(forked).status in ("done", "failed"):
+        screen.note("The conversation had ended by then. To talk on, fork an earlier --turn.")
 
 
 def resume(
@@ -51,11 +62,18 @@ def resume(
     from fsm_llm.runtime.template import as_text
 
     screen: Screen = invocation.obj
-    store, started = open_runs(session).store, time.perf_counter()
+    runs, transcript = open_runs(session), (JsonTranscript if as_json else Transcript)(screen)
+    before = runs.get(run_id)
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
-        bot = bind(screen, store, run_id, tools, {"model": model, "api_base": api_base})
-        result = bot.resume(run_id)
-    transcript = (JsonTranscript if as_json else Transcript)(screen)
+        bot = bind(screen, runs.store, run_id, tools, {"model": model, "api_base": api_base})
+        started = time.perf_counter()
+        try:
+            result = bot.resume(run_id)
+        except FSMError as error:
+            transcript.failure(error)
+            raise typer.Exit(1) from None
+    if result.turn == before.turns:
+        screen.note("Nothing was left to finish. This is where the run stands:")
     if bot.definition or as_json:
         transcript.whole(result, time.perf_counter() - started)
     else:
@@ -93,9 +111,7 @@ def settle(
     if as_json:
         screen.say_json({"id": run_id, "status": run.status, "unknown": run.unknown})
     elif run.status == "interrupted":
-        screen.say(
-            f"Settled. The run goes on at its next message, or with: fsm-llm runs resume {run_id}"
-        )
+        screen.say(f"Settled. To finish the step: {command('resume', run_id, session)}")
     else:
         screen.say(
             "Settled." + f" {count(run.unknown, 'more call')} to settle." * bool(run.unknown)
@@ -140,3 +156,4 @@ def prune(
         screen.say_json({"dry_run": dry_run, "deleted": gone})
     else:
         screen.say(f"{'Would delete' if dry_run else 'Deleted'} {count(len(gone), 'run')}.")
+        list_ids(screen, gone)

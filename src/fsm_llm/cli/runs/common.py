@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import json
+import shlex
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from fsm_llm.cli.screen import Screen
 from fsm_llm.cli.session import open_session
 from fsm_llm.types import Json
 
 if TYPE_CHECKING:
     from fsm_llm.runs import Runs
+
+_SHOWN = 10  # ids in a list for people
 
 IdArgument = Annotated[str, typer.Argument(metavar="ID", help="The run's id.", show_default=False)]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -23,6 +28,20 @@ def open_runs(session: str | None) -> Runs:
     from fsm_llm.runs import Runs
 
     return Runs(open_session(session))
+
+
+def command(verb: str, run_id: str, session: str | None) -> str:
+    """A command to copy and paste."""
+    return shlex.join(
+        ["fsm-llm", "runs", verb, run_id, *(["--session", session] if session else [])]
+    )
+
+
+def list_ids(screen: Screen, ids: Sequence[str], margin: str = "  ") -> None:
+    for run_id in ids[:_SHOWN]:
+        screen.say(margin, run_id)
+    if len(ids) > _SHOWN:
+        screen.say(f"{margin}and {len(ids) - _SHOWN:,} more; --json lists all")
 
 
 def count(number: int, noun: str) -> str:

@@ -11,13 +11,28 @@ from typing import Annotated
 
 import typer
 
-from fsm_llm.cli.runs.common import IdArgument, JsonOption, RevealOption, brief, count, open_runs
+from fsm_llm.cli.runs.common import (
+    IdArgument,
+    JsonOption,
+    RevealOption,
+    brief,
+    command,
+    count,
+    open_runs,
+)
 from fsm_llm.cli.screen import Screen
 from fsm_llm.cli.session import SessionOption
 from fsm_llm.cli.target import find_target
 from fsm_llm.types import InputError, Record
 
 _MARGIN = " " * 7
+# What an open step is called, by the run's status.
+_OPEN = {
+    "running": "under way",
+    "interrupted": "interrupted",
+    "unknown": "held",
+    "failed": "failed",
+}
 
 
 def list_runs(
@@ -77,14 +92,20 @@ def show(
     for step in turns:
         _show_step(screen, step, step["event"], calls)
     if view["open"]:
-        _show_step(screen, view["open"], "not finished", calls)
+        _show_step(screen, view["open"], _OPEN.get(run["status"], "dropped"), calls)
     if turns and "context" in turns[-1]:
         screen.say("\n", ("context: ", "bold"), brief(turns[-1]["context"], 2000))
+    elif view["unknown"]:
+        screen.say()
     for call in view["unknown"]:
         key = f", with the idempotency key {call['key']}" if "key" in call else ""
         screen.say(("unknown: ", "bold yellow"), f"{_called(call)} at {call['at']}{key}")
     if view["unknown"]:
-        screen.note(f"Find out what it did, then: fsm-llm runs settle {run_id} --help")
+        settle = command("settle", run_id, session) + " --at ADDRESS" * (len(view["unknown"]) > 1)
+        retry = " or --retry" if view["open"] else ""
+        screen.note(f"Find out what it did, then: {settle} --result JSON (or --error TEXT{retry})")
+    elif run["status"] == "interrupted":
+        screen.note(f"To finish the step: {command('resume', run_id, session)}")
 
 
 def _show_step(screen: Screen, step: Record, kind: str, with_answers: bool) -> None:
@@ -95,6 +116,8 @@ def _show_step(screen: Screen, step: Record, kind: str, with_answers: bool) -> N
         _line(screen, "you> ", step["message"])
     if "inputs" in step:
         _line(screen, " in> ", brief(step["inputs"]))
+    for old, new in (*step.get("states", {}).items(), *step.get("fields", {}).items()):
+        screen.say((f"{_MARGIN}{old} {f'is now {new}' if new else 'is dropped'}", "dim"))
     for call in step["calls"]:
         if "call" in call or with_answers:
             screen.say((f"{_MARGIN}{_called(call)} → {_outcome(call)}", "dim"))
@@ -117,6 +140,8 @@ def _line(screen: Screen, who: str, text: str) -> None:
 def _called(call: Record) -> str:
     if "call" not in call:
         return f"model at {call['at']}"
+    if call.get("handler"):
+        return f"handler {call['call']}"
     args = [f"{k}=" * (not k.isdecimal()) + brief(v, 80) for k, v in call.get("args", {}).items()]
     return f"{call['call']}({', '.join(args)})"
 
@@ -128,7 +153,10 @@ def _outcome(call: Record) -> str:
         return f"failed: {brief(call['error'])}"
     if not call.keys() & {"value", "answer"}:
         return "interrupted"
-    return brief(call.get("value", call.get("answer"))) + " (settled)" * ("settled" in call)
+    value = call.get("value", call.get("answer"))
+    if call.get("handler"):
+        value = call["value"]["updates"]
+    return brief(value) + " (settled)" * ("settled" in call)
 
 
 def replay(
@@ -144,9 +172,12 @@ def replay(
     as_json: JsonOption = False,
 ) -> None:
     """Run it again from its journal, with no call, and compare."""
+    # Not `Runs.replay`, whose `strict` raises where this has a report to print.
+    from fsm_llm.runs.replay import replay as replay_run
+
     screen: Screen = invocation.obj
-    other = find_target(against, None).path if against else None
-    replayed = open_runs(session).replay(run_id, against=other, strict=strict)
+    other = None if against is None else find_target(against, None).path
+    replayed = replay_run(open_runs(session).store, run_id, other, strict)
     if as_json:
         screen.say_json({"matches": replayed.matches, **asdict(replayed)})
         raise typer.Exit(not replayed.matches)
@@ -154,13 +185,16 @@ def replay(
         screen.say((f"turn {turn.turn}", "bold"), (f"  {turn.state or ''}".rstrip(), "dim"))
         if turn.value and turn.state:
             _line(screen, "bot> ", turn.value)
-        for address in turn.changed_prompts:
+        for address in () if strict else turn.changed_prompts:
             screen.say((f"{_MARGIN}the prompt at {address} has changed", "dim"))
         if turn.difference:
             screen.say(("differs: ", "bold red"), turn.difference)
     if not replayed.matches:
         raise typer.Exit(1)
-    screen.say((f"{count(len(replayed.turns), 'turn')} replayed as recorded.", "green"))
+    if replayed.turns:
+        screen.say((f"{count(len(replayed.turns), 'turn')} replayed as recorded.", "green"))
+    else:
+        screen.note("This run has not finished a turn, so there is nothing to replay.")
 
 
 def export(

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from fsm_llm.cli.runs.common import DryRunOption, JsonOption, count, open_runs
+from fsm_llm.cli.runs.common import DryRunOption, JsonOption, count, list_ids, open_runs
 from fsm_llm.cli.screen import Screen
 from fsm_llm.cli.session import SessionOption
 from fsm_llm.cli.target import TARGET_HELP, find_target
 
-_SHOWN = 10  # ids for each reason
+if TYPE_CHECKING:
+    from fsm_llm.runs import Migration
 
 
 def migrate(
@@ -39,11 +40,11 @@ def migrate(
     session: SessionOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Move waiting conversations to a new file, and say why any cannot go."""
+    """Move waiting conversations to a new file. It says why any cannot go."""
     from fsm_llm.formats.renames import read_renames
 
     screen: Screen = invocation.obj
-    states, fields = read_renames(renames) if renames else ({}, {})
+    states, fields = ({}, {}) if renames is None else read_renames(renames)
     states |= _pairs(state, "--state")
     fields |= {old: new or None for old, new in _pairs(field, "--field").items()}
     report = open_runs(session).migrate(
@@ -56,22 +57,33 @@ def migrate(
     )
     if as_json:
         screen.say_json({"dry_run": dry_run, **asdict(report)})
-        raise typer.Exit(bool(report.blocked))
-    groups = {("can move" if dry_run else "moved"): report.moved}
-    for run_id, reasons in report.blocked.items():
-        for reason in reasons:
-            groups.setdefault(f"cannot move: {reason}", []).append(run_id)
-    for what, runs in groups.items():
-        screen.say((count(len(runs), "run"), "bold"), f" {what}")
-        for run_id in runs[:_SHOWN]:
-            screen.say(f"  {run_id}")
-        if len(runs) > _SHOWN:
-            screen.say(f"  and {len(runs) - _SHOWN:,} more; --json lists all")
-    if report.current:
-        screen.say(f"{count(len(report.current), 'run')} on this file already")
+    else:
+        _report(screen, report, dry_run)
+    raise typer.Exit(bool(report.blocked))
+
+
+def _report(screen: Screen, report: Migration, dry_run: bool) -> None:
     if not (report.moved or report.blocked or report.current):
         screen.note("No conversation of this bot is waiting. If it was renamed, give --name.")
-    raise typer.Exit(bool(report.blocked))
+        return
+    screen.say((f"{count(len(report.moved), 'run')} {'can move' if dry_run else 'moved'}", "bold"))
+    list_ids(screen, report.moved)
+    if report.current:
+        screen.say((f"{count(len(report.current), 'run')} on this file already", "bold"))
+    if not report.blocked:
+        return
+    screen.say((f"{count(len(report.blocked), 'run')} cannot move", "bold"))
+    by_reason: dict[str, list[str]] = {}
+    for run_id, reasons in report.blocked.items():
+        for reason in reasons:
+            by_reason.setdefault(reason, []).append(run_id)
+    for reason, ids in by_reason.items():
+        screen.say(f"  {reason}")
+        list_ids(screen, ids, "    ")
+    screen.note(
+        "A run that does not move goes on under its own definition. "
+        "--state OLD=NEW and --field OLD=NEW rename, and --field OLD= drops."
+    )
 
 
 def _pairs(given: list[str] | None, flag: str) -> dict[str, str]:
