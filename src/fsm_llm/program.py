@@ -365,8 +365,11 @@ class Program:
 
 
 def _result(step: Step, work: Work[Record]) -> Work[Result]:
-    result = Result(**(yield from work))
-    step.show_result(result.value)
+    # As `Result(**fields)`, which for a frozen class takes a call for each field.
+    result = object.__new__(Result)
+    vars(result).update({"context": {}}, **(yield from work))
+    if step.listener:
+        step.show_result(result.value)
     return result
 
 

@@ -79,12 +79,13 @@ def compile_turn(definition: FSMDefinition, exchanges: int, length: int) -> Term
     return chain(
         [
             ("move", dialog.moves()),
+            ("event", "event"),  # a bound name is quicker to read than an input
             ("run", dialog.begin()),
             ("run", _if(field("run", "fresh"), start)),
             ("run", switch(field("event", "type"), events)),
             ("run", switch(field("event", "type"), {"end": "run"}, dialog.reply())),
             ("run", switch(field("run", "status"), {"waiting": "run"}, ending)),
-            ("run", _if(_step("has", "fault"), failed)),
+            ("run", switch(field("run", "fault"), {None: "run"}, failed)),
             ("run", dialog.remember()),
         ],
         dialog.finish(history=2 * exchanges, length=length),
@@ -177,7 +178,10 @@ class _Dialog:
             chain(
                 [
                     ("before", "run"),
-                    ("run", _unless_halted(_if(_step("has", "message"), understood))),
+                    (
+                        "run",
+                        _unless_halted(switch(field("run", "message"), {"": "run"}, understood)),
+                    ),
                 ],
                 _if(_step("has", "updated"), vetted),
             ),
@@ -235,7 +239,7 @@ class _Dialog:
         after_error = switch(
             field("run", "status"), {"failed": literal(None)}, by_state(says, literal(None))
         )
-        text = switch(_step("has", "error"), {True: after_error}, by_state({**says, **written}))
+        text = switch(field("run", "error"), {None: by_state({**says, **written})}, after_error)
         return _step("replied", None, attempt(text))
 
     def _written(self, name: str, state: State) -> Term:

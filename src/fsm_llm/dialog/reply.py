@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import filterfalse
 
 from fsm_llm.dialog.masking import HIDDEN, Veil
+from fsm_llm.machine.definition import is_internal
 from fsm_llm.runtime.template import Template, as_text
 from fsm_llm.types import Json, Record
 
@@ -18,13 +20,17 @@ def known(config: Record) -> Callable[[Record], str]:
 
     def lines(run: Record) -> str:
         context = run["context"]
-        shown = veil.shown(context, [*veil.secrets(context), *run["secrets"]])
+        secrets = [*veil.secrets(context), *run["secrets"]]
         text = ""
-        for key in reversed(shown):
+        for key in filterfalse(is_internal, reversed(context)):
             if scope is None or key in scope:
-                value = as_text(shown[key])
-                line = f"- {key}: {value[:MAX_SHOWN]}{'...' * (len(value) > MAX_SHOWN)}\n"
-                text = line + text if len(line) + len(text) <= MAX_KNOWN else text
+                value = HIDDEN if veil.covers(key) else context[key]
+                if secrets or type(value) is not str:
+                    value = as_text(veil.shown(value, secrets))
+                if len(value) > MAX_SHOWN:
+                    value = f"{value[:MAX_SHOWN]}..."
+                if len(longer := f"- {key}: {value}\n{text}") <= MAX_KNOWN:
+                    text = longer
         return f"Known:\n{text}" if text else ""
 
     return lines

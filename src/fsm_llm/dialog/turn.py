@@ -131,10 +131,12 @@ def may_pass(config: Record) -> Callable[[Record], bool]:
         state, context = run["state"], run["context"]
         if state == run["origin"] or run["visits"][state] > 1:
             return False
-        return all(
-            key in context and (context[key] != defaults.get(key) or key in run["stated"])
-            for key in asks
-        )
+        for key in asks:
+            if key not in context or (
+                context[key] == defaults.get(key) and key not in run["stated"]
+            ):
+                return False
+        return True
 
     return given
 

@@ -128,7 +128,7 @@ class Compiled:
         return self.definition is not None and has_sensitive_fields(self.definition)
 
     def holds_secret(self, value: Json) -> bool:
-        return bool(self._veil.secrets({"": value}))
+        return bool(self._veil.secrets(value if type(value) is dict else {"": value}))
 
 
 def document_of(source: FSMDefinition | Term) -> Record:

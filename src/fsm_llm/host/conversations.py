@@ -10,7 +10,7 @@ from functools import lru_cache, partial
 from fsm_llm.host import bindings
 from fsm_llm.host.compiled import Compiled, Setup
 from fsm_llm.host.custody import Custody, holding
-from fsm_llm.host.events import cost_of, new_id, reply_in, result_of
+from fsm_llm.host.events import new_id, reply_in, result_of
 from fsm_llm.host.schedule import Work
 from fsm_llm.host.step import Step, World
 from fsm_llm.stores import Run, Store, Stored
@@ -128,11 +128,11 @@ class Conversations:
             assert error
             yield partial(custody.drop, release)
             return error
-        record = {"messages": outcome["messages"], "cost": cost_of(step)}
+        record = {"messages": outcome["messages"], "cost": step.cost}
         if error:
             record["error"] = dict(outcome["error"])
-        where = snapshot["status"], snapshot["state"]
-        turn = yield partial(custody.finish, record, {"snapshot": snapshot}, *where, release)
+        finish = partial(custody.finish, record, snapshot, release)
+        turn = (yield finish) if step.is_async else finish()
         return result_of(custody.run_id, turn, error)
 
     def _own(self, run_id: str, stored: Stored | None) -> Stored:

@@ -10,14 +10,14 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from fsm_llm.host.compiled import Compiled
-from fsm_llm.host.journal import Journal, is_unknown
+from fsm_llm.host.journal import Journal, data_in, is_unknown
 from fsm_llm.host.queues import Ticket
 from fsm_llm.host.schedule import Work, carry_out
 from fsm_llm.host.step import Step
 from fsm_llm.runtime.effects import Steps
 from fsm_llm.stores import Commit, Run, Store, Stored, Turn
 from fsm_llm.stores.leases import new_holder
-from fsm_llm.types import FSMError, Json, OutcomeUnknownError, Record, Status, StoreError
+from fsm_llm.types import FSMError, Json, OutcomeUnknownError, Record, StoreError
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ def holding(store: Store, run_id: str, step: Step, work: Callable[[Custody], Wor
         if ticket.turn:
             yield ticket.turn
         pause = _SHORTEST_PAUSE
-        while not (yield custody.enter):
+        while not ((yield custody.enter) if step.is_async else custody.enter()):
             yield pause
             pause = min(pause * 1.5, _LONGEST_PAUSE)
         value = yield from work(custody)
@@ -50,7 +50,7 @@ def holding(store: Store, run_id: str, step: Step, work: Callable[[Custody], Wor
 class Custody:
     def __init__(self, store: Store, run_id: str) -> None:
         self.store, self.run_id = store, run_id
-        self.stored: Stored | None = None  # as it is in the store
+        self.stored: Stored | None = None  # as it is in the store, while it is held
         self.is_claimed = False
         self._holder = new_holder()
         self._open: _Open | None = None
@@ -73,11 +73,11 @@ class Custody:
     def write(self, commit: Commit, *, release: bool, sync: bool = True) -> None:
         self.store.commit(commit, self._holder, release, sync)
         self.is_claimed = not release
-        data = (
-            commit.turns[-1].data if commit.turns else commit.before.data if commit.before else {}
-        )
-        is_gone = not (commit.run.turns or commit.journal)
-        self.stored = None if is_gone else Stored(commit.run, data, commit.journal)
+        if release or not (commit.run.turns or commit.journal):
+            self.stored = None
+        else:
+            last = commit.turns[-1] if commit.turns else commit.before
+            self.stored = Stored(commit.run, last.data if last else {}, commit.journal)
 
     def perform(
         self, compiled: Compiled, step: Step, steps: Steps, journal: Sequence[Record]
@@ -92,15 +92,17 @@ class Custody:
             run = run._replace(
                 definition=compiled.digest, status="waiting", halt="", unknown=unknown
             )
-        step.journal = Journal(self.run_id, opening, journal[1:])
-        step.scope = f"{self.run_id}/{run.turns}/{opening['event']['time']!r}"
+        step.journal = Journal(self.run_id, run.turns + 1, opening, journal[1:])
+        # A message is saved with the first thing that comes of it. Until then there is nothing to
+        # lose, unless the run is new, or a reader would have to be told of a restart.
+        step.journal.must_save = bool(not stored or stored.journal or step.listener)
         self._open = _Open(compiled, step.journal, run, bool(stored and stored.journal))
         return carry_out(steps, step, self._save)
 
     def _save(self) -> None:
-        step, journal = self._step, self._step.journal
+        journal = (step := self._step).journal
         entries, sync = journal.unsaved, journal.must_sync
-        journal.unsaved, journal.must_sync = [], False
+        journal.unsaved, journal.must_save, journal.must_sync = [], False, False
         run = self._sealed(entries)
         if self.stored and self.stored.run is run and not step.must_rewrite:
             self.store.append(run, self._holder, entries, sync)
@@ -108,10 +110,11 @@ class Custody:
             self.write(self._commit(run, journal=journal.whole()), release=False, sync=sync)
             step.must_rewrite = False
 
-    def _sealed(self, content: Json) -> Run:
+    def _sealed(self, entries: Sequence[Record], *others: Json) -> Run:
         """The header, sealed from now on if a secret has turned up."""
         step = self._step
-        if self.store.seals and not step.run.sealed and step.compiled.holds_secret(content):
+        may_seal = self.store.seals and not step.run.sealed
+        if may_seal and any(map(step.compiled.holds_secret, (*data_in(entries), *others))):
             step.run = step.run._replace(sealed=True)
         return step.run
 
@@ -124,25 +127,24 @@ class Custody:
             self.stored, run, turns, journal, {run.definition: self._step.compiled.document}
         )
 
-    def finish(
-        self, record: Record, data: Record, status: Status, state: str | None, release: bool = True
-    ) -> Turn:
-        """Commit the open step as the run's next turn."""
+    def finish(self, record: Record, snapshot: Record | None = None, release: bool = True) -> Turn:
+        """Commit the open step as the run's next turn. A term's run has no snapshot."""
         step = self._step
-        journal, number = step.journal, step.run.turns + 1
-        entries = list(journal.entries.values())
+        journal, compiled = step.journal, step.compiled
+        record["event"], record["journal"] = journal.opening["event"], [*journal.entries.values()]
         unknown = self.stored.data.get("unknown", []) if self.stored else []
-        if lost := [
-            {"turn": number, "at": e["at"]} for e in entries if "call" in e and is_unknown(e)
-        ]:
-            unknown = [*unknown, *lost]
-        compiled = step.compiled
-        data = {**data, "definition": compiled.digest, "setup": compiled.setup, "unknown": unknown}
-        record = {"event": journal.opening["event"], "journal": entries, **record}
-        turn = Turn(number, journal.opening["message_id"], record, data)
-        head = self._sealed([journal.unsaved, data.get("snapshot", record)])
-        run = Run(*head[:5], time.time(), head.sealed, number, status, state, "", len(unknown))
-        self.write(self._commit(run, [turn]), release=release)
+        for entry in record["journal"]:
+            if "call" in entry and is_unknown(entry):
+                unknown = [*unknown, {"turn": journal.turn, "at": entry["at"]}]
+        data = {"definition": compiled.digest, "setup": compiled.setup, "unknown": unknown}
+        if snapshot:
+            data["snapshot"], status, state = snapshot, snapshot["status"], snapshot["state"]
+        else:
+            status, state = "done", None
+        was = self._sealed(journal.unsaved, snapshot["context"] if snapshot else record["value"])
+        run = Run(*was[:5], time.time(), was.sealed, journal.turn, status, state, "", len(unknown))
+        turn = Turn(journal.turn, journal.opening["message_id"], record, data)
+        self.write(self._commit(run, (turn,)), release=release)
         self._open = None
         return turn
 

@@ -10,7 +10,7 @@ from typing import Any
 from fsm_llm.host import bindings
 from fsm_llm.host.compiled import Compiled
 from fsm_llm.host.custody import Custody, holding
-from fsm_llm.host.events import cost_of, result_of
+from fsm_llm.host.events import result_of
 from fsm_llm.host.schedule import Work, carry_out
 from fsm_llm.host.step import Step
 from fsm_llm.runtime.values import plain
@@ -22,6 +22,7 @@ from fsm_llm.types import (
     ReplayMismatchError,
     StoreError,
     UnknownConversationError,
+    Usage,
 )
 
 Inputs = Mapping[str, Any]
@@ -30,7 +31,8 @@ Inputs = Mapping[str, Any]
 def evaluate(compiled: Compiled, step: Step, inputs: Inputs) -> Work[Record]:
     """A run that nothing stores, so that its inputs and values may be any objects."""
     value = yield from carry_out(compiled.start(inputs), step)
-    return {"value": value, "oracle_calls": step.oracle_calls, "usage": step.usage}
+    calls, *usage = step.cost
+    return {"value": value, "oracle_calls": calls, "usage": Usage(*usage)}
 
 
 def evaluate_stored(
@@ -66,9 +68,7 @@ def evaluate_stored(
             error.details = {**error.details, "run_id": run_id}
             yield partial(custody.halt, error)
             raise
-        turn = yield partial(
-            custody.finish, {"value": value, "cost": cost_of(step)}, {}, "done", None
-        )
+        turn = yield partial(custody.finish, {"value": value, "cost": step.cost})
         return result_of(run_id, turn)
 
     return holding(store, run_id, step, work)

@@ -8,11 +8,10 @@ from collections.abc import Mapping
 from itertools import filterfalse
 
 from fsm_llm.host.journal import revived
-from fsm_llm.host.step import Step
 from fsm_llm.machine.definition import is_internal
 from fsm_llm.runtime.values import copied, plain
 from fsm_llm.stores import Turn
-from fsm_llm.types import FSMError, InputError, Json, Record, Usage, a_kind
+from fsm_llm.types import FSMError, InputError, Record, Usage, a_kind
 
 MAX_MESSAGE = 100_000  # characters
 MAX_ID = 200
@@ -45,12 +44,6 @@ def make_event(kind: str, text: object = "", context: object = None) -> Record:
     return event
 
 
-def cost_of(step: Step) -> list[Json]:
-    """The calls, then the fields of `Usage`."""
-    usage = step.usage
-    return [step.oracle_calls, usage.requests, usage.tokens_in, usage.tokens_out, usage.dollars]
-
-
 def reply_in(record: Record) -> str:
     said = record.get("messages")
     return str(said[-1]["content"]) if said and said[-1]["role"] == "assistant" else ""
@@ -60,17 +53,19 @@ def result_of(run_id: str, turn: Turn, error: FSMError | None = None) -> Record:
     """The fields of `Result`, the same whenever they are asked for."""
     record = turn.record
     calls, *usage = record.get("cost", (0,))
-    result = {"conversation_id": run_id, "turn": turn.number, "oracle_calls": calls}
-    result["usage"] = Usage(*usage)
-    if (snapshot := turn.data.get("snapshot")) is None:
-        return {**result, "value": copied(record["value"])}
-    context = snapshot["context"]
-    return {
-        **result,
-        "value": reply_in(record),
-        "state": snapshot["state"],
-        "context": copied({key: context[key] for key in filterfalse(is_internal, context)}),
-        "status": snapshot["status"],
-        "wants_secret": snapshot["wants_secret"],
-        "error": error or (revived(record["error"]) if "error" in record else None),
+    result = {
+        "conversation_id": run_id,
+        "turn": turn.number,
+        "oracle_calls": calls,
+        "usage": Usage(*usage),
     }
+    if (snapshot := turn.data.get("snapshot")) is None:
+        result["value"] = copied(record["value"])
+        return result
+    context = snapshot["context"]
+    result["context"] = {key: copied(context[key]) for key in filterfalse(is_internal, context)}
+    result["value"], result["state"] = reply_in(record), snapshot["state"]
+    result["status"], result["wants_secret"] = snapshot["status"], snapshot["wants_secret"]
+    if "error" in record:
+        result["error"] = error or revived(record["error"])
+    return result

@@ -16,6 +16,8 @@ import json
 import uuid
 from collections.abc import Sequence
 from hashlib import blake2b
+from operator import itemgetter
+from zlib import crc32
 
 from fsm_llm import types
 from fsm_llm.handlers.hooks import ONLOOKERS, timing_in
@@ -34,6 +36,8 @@ from fsm_llm.types import (
 
 # Longer arguments are recorded by their print alone.
 MAX_ARGS = 10_000
+_CONTENT = itemgetter("content")
+_DATA = ("context", "inputs", "args", "value")
 
 
 def merged(entries: Sequence[Record]) -> dict[str, Record]:
@@ -41,6 +45,15 @@ def merged(entries: Sequence[Record]) -> dict[str, Record]:
     for entry in entries:
         by_address[entry["at"]] = {**by_address.get(entry["at"], {}), **entry}
     return by_address
+
+
+def data_in(entries: Sequence[Record]) -> list[Json]:
+    """What callers and functions have put into these entries."""
+    found: list[Json] = []
+    for entry in entries:
+        if "usage" not in entry:
+            found += filter(None, map(entry.get("event", entry).get, _DATA))
+    return found
 
 
 def is_unknown(entry: Record) -> bool:
@@ -62,19 +75,25 @@ def idempotency_key(scope: str, address: str) -> str:
 
 
 class Journal:
-    def __init__(self, run_id: str, opening: Record, recorded: Sequence[Record] = ()) -> None:
-        self.run_id, self.opening = run_id, opening
+    def __init__(self, run_id: str, turn: int, opening: Record, recorded: Sequence[Record]) -> None:
+        self.run_id, self.turn, self.opening = run_id, turn, opening
         self.entries = merged(recorded) if recorded else {}
         self._recorded = frozenset(self.entries)
         self.unreached = set(self.entries)  # recorded earlier, and not yet asked for
         self._excused: tuple[str, ...] = ()  # places whose branches a failure has cut short
         self.changed: list[str] = []  # model calls that were answered, though asked differently
         self.unsaved: list[Record] = [opening]
+        self.must_save = True  # before the step next waits
         self.must_sync = False
         self._errors: dict[str, FSMError] = {}
 
     def whole(self) -> list[Record]:
         return [self.opening, *self.entries.values()]
+
+    @property
+    def scope(self) -> str:
+        """What makes its idempotency keys differ from any other step's."""
+        return f"{self.run_id}/{self.turn}/{self.opening['event']['time']!r}"
 
     @property
     def has_calls(self) -> bool:
@@ -156,15 +175,15 @@ class Journal:
         if (address := task.effect.address) not in self._recorded:
             self.entries.pop(address, None)
 
-    def end(self, task: Task) -> None:
-        effect = task.effect
-        entry: Record = {"at": (address := effect.address)}
-        if task.meter:
-            entry["print"], entry["usage"] = _print(effect), task.meter.reading
+    def end(self, task: Task, usage: list[Json] | None) -> None:
+        """Record the outcome of a function, or with its `usage`, of a model call."""
+        entry: Record = {"at": (address := task.effect.address)}
+        if usage:
+            entry["print"], entry["usage"] = _print(task.effect), usage
             self.entries.pop(address, None)
         if task.error:
             entry["error"], self._errors[address] = _failure(task.error), task.error
-        elif task.meter:
+        elif usage:
             entry["answer"] = task.answer
         else:
             entry["value"] = task.value
@@ -174,6 +193,7 @@ class Journal:
         earlier = self.entries.get(entry["at"])
         self.entries[entry["at"]] = {**earlier, **entry} if earlier else entry
         self.unsaved.append(entry)
+        self.must_save = True
 
     def check_reached(self, name: str | None = None) -> None:
         """A tool that ran, and that the program now passes by, may be about to run elsewhere."""
@@ -221,8 +241,9 @@ def _arguments(call: Call) -> str:
 
 
 def _print(effect: object) -> str | None:
-    if isinstance(effect, Ask):
-        return _hash("\0".join([each["content"] for each in effect.request.messages]), 4).hex()
+    if isinstance(effect, Ask):  # it only tells that a prompt has changed, so a checksum will do
+        text = "\0".join(map(_CONTENT, effect.request.messages))
+        return hex(crc32(text.encode("utf-8", "surrogatepass")))[2:]
     # A handler is shown all of the context, and only its name says what it does.
     if isinstance(effect, Call) and not timing_in(effect.name):
         return _hash(_arguments(effect), 8).hex()

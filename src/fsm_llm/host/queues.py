@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import os
 import threading
-from collections import deque
 from collections.abc import Hashable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
@@ -15,7 +14,7 @@ from fsm_llm.types import InputError
 
 _lock = threading.Lock()
 # For each run that has a step under way: that step's ticket, then those of the steps that wait.
-_queues: dict[Hashable, deque[Ticket]] = {}
+_queues: dict[Hashable, list[Ticket]] = {}
 # The runs whose tools and handlers this code is called from, each in a list until its call ends.
 _callers: ContextVar[tuple[list[Hashable], ...]] = ContextVar("callers", default=())
 
@@ -35,7 +34,7 @@ class Ticket:
         self.loop = asyncio.get_running_loop() if is_async else None
         with _lock:
             if (queue := _queues.get(run)) is None:
-                _queues[run] = deque((self,))
+                _queues[run] = [self]
                 return
             if any(run in each for each in _callers.get()):
                 raise InputError(

@@ -32,6 +32,8 @@ def carry_out(steps: Steps, step: Step, save: Callable[[], None] | None = None) 
     So a tool's start is on record before it runs, and branches that end together share a write.
     """
     execution, journal, limit = Execution(steps), step.journal, step.world.concurrency
+    # The plain blocking driver would only call back, so an effect that is alone needs no order.
+    is_direct = not (step.is_async or step.listener)
     due: deque[Task] = deque()
     flying = 0
     while True:
@@ -53,8 +55,11 @@ def carry_out(steps: Steps, step: Step, save: Callable[[], None] | None = None) 
             while due and flying + len(batch) < limit:
                 step.begin(due[0])
                 batch.append(due.popleft())
-            if save and journal and journal.unsaved:
-                yield save
+            if save and journal and journal.must_save:
+                if is_direct:
+                    save()
+                else:
+                    yield save
         except BaseException as error:
             if journal:
                 for task in batch:
@@ -65,7 +70,8 @@ def carry_out(steps: Steps, step: Step, save: Callable[[], None] | None = None) 
                     flying -= 1
             raise
         flying += len(batch)
-        for task in (yield batch):
+        is_alone = is_direct and flying == 1 and batch
+        for task in [step.perform(batch[0])] if is_alone else (yield batch):
             step.end(task)
             execution.answer(task.strand, task.value, task.error)
             flying -= 1

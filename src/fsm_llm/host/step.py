@@ -27,7 +27,6 @@ from fsm_llm.types import (
     ToolExecutionError,
     ToolNotFoundError,
     UnstorableResultError,
-    Usage,
     suggest,
 )
 
@@ -61,28 +60,24 @@ class Step:
         self.world = world
         self.listener: Callable[[Chunk], None] | None = None
         self.may_have_acted = self.is_async = False
-        # A step of a stored run has these three.
+        # A step of a stored run has these two.
         self.journal: Journal | None = None
         self.run: Hashable | None = None
-        self.scope = ""  # what makes its idempotency keys differ from any other step's
         self._readings: list[list[Json]] = []
         self._tools: dict[int, Tool[..., Any]] = {}
         self._shown = ""
 
     @property
-    def oracle_calls(self) -> int:
-        return len(self._readings)
-
-    @property
-    def usage(self) -> Usage:
+    def cost(self) -> list[Json]:
+        """The model calls, then the fields of `Usage`."""
         requests = tokens_in = tokens_out = 0
         dollars: float | None = 0.0
-        for sent, read, written, cost in self._readings:
+        for sent, read, written, price in self._readings:
             requests += sent
             tokens_in += read
             tokens_out += written
-            dollars = None if dollars is None or cost is None else dollars + cost
-        return Usage(requests, tokens_in, tokens_out, dollars)
+            dollars = None if dollars is None or price is None else dollars + price
+        return [len(self._readings), requests, tokens_in, tokens_out, dollars]
 
     def settle(self, task: Task) -> bool:
         """Give the task its outcome if that takes no work, as when the journal has it."""
@@ -115,8 +110,8 @@ class Step:
                 # Copies, so that a tool cannot change the run's state behind its back.
                 keywords = copied(effect.keywords)
                 if tool.takes_key and KEY not in keywords:
-                    self.scope = self.scope or os.urandom(16).hex()
-                    key = keywords[KEY] = idempotency_key(self.scope, effect.address)
+                    scope = self.journal.scope if self.journal else os.urandom(16).hex()
+                    key = keywords[KEY] = idempotency_key(scope, effect.address)
                 task.work = partial(tool.fn, *map(copied, effect.args), **keywords)
             if self.journal:
                 self.journal.begin(effect, self._may_repeat(effect), key)
@@ -155,8 +150,6 @@ class Step:
         if isinstance(effect, Emit):
             self.show(as_text(effect.value))
             return
-        if task.meter:
-            self._readings.append(task.meter.reading)
         try:
             if isinstance(effect, Ask) and not task.error:
                 answer = task.answer
@@ -166,8 +159,10 @@ class Step:
                 task.value = _storable(task.value, effect.name)
         except FSMError as error:
             task.error = error
+        if reading := task.meter.reading if task.meter else None:
+            self._readings.append(reading)
         if self.journal:
-            self.journal.end(task)
+            self.journal.end(task, reading)
 
     def _tool(self, call: Call) -> Tool[..., Any] | None:
         if call.fn is None:

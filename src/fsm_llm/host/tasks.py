@@ -18,28 +18,26 @@ class Reader(Protocol):
 
 
 class Task:
-    __slots__ = ("answer", "effect", "error", "meter", "strand", "streams", "value", "work")
+    streams = False
+    work: Callable[[], Any] | None = None  # a call, bound to its arguments
+    meter: Meter | None = None
+    answer: Json = None  # a model's, as it came
+    value: Json = None
+    error: FSMError | None = None
 
     def __init__(self, strand: Strand, effect: Effect) -> None:
         self.strand, self.effect = strand, effect
-        self.streams = False
-        self.work: Callable[[], Any] | None = None  # a call, bound to its arguments
-        self.meter: Meter | None = None
-        self.answer: Json = None  # a model's, as it came
-        self.value: Json = None
-        self.error: FSMError | None = None
 
 
 class Meter:
     """One model call's requests and tokens. Its text goes to `reader`, without thoughts."""
 
-    __slots__ = ("_reader", "_thoughts", "dollars", "requests", "tokens_in", "tokens_out")
+    requests = tokens_in = tokens_out = 0
+    dollars: float | None = 0.0
+    _thoughts: ThoughtFilter | None = None
 
     def __init__(self, reader: Reader | None) -> None:
-        self.requests = self.tokens_in = self.tokens_out = 0
-        self.dollars: float | None = 0.0
         self._reader = reader
-        self._thoughts: ThoughtFilter | None = None
 
     @property
     def reading(self) -> list[Json]:

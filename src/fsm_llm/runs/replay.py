@@ -51,7 +51,7 @@ class Replay:
 class _Offline(Step):
     def __init__(self, run_id: str, record: Record) -> None:
         super().__init__(NO_WORLD)
-        self.journal = self.record = Journal(run_id, {}, record["journal"])
+        self.journal = self.record = Journal(run_id, 0, {}, record["journal"])
 
     def settle(self, task: Task) -> bool:
         effect = task.effect

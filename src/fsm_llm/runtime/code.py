@@ -31,6 +31,7 @@ class Code:
     pure: bool
     slot: int | None = None  # if all that it does is read this slot
     select: Callable[[Frame], Code] | None = None  # if all that it does is choose other code
+    field: tuple[int, str] | None = None  # if all that it does is read this field of this slot
 
 
 def unchanged(value: Json) -> Json:
@@ -75,6 +76,8 @@ def strict(args: Sequence[Code], fn: Callable[..., Json]) -> Code:
             return Code(lambda frame: fn(only(frame)), True)
         case [first, second]:
             return Code(lambda frame: fn(first(frame), second(frame)), True)
+        case [first, second, third]:
+            return Code(lambda frame: fn(first(frame), second(frame), third(frame)), True)
     return Code(lambda frame: fn(*[run(frame) for run in runs]), True)
 
 
@@ -82,6 +85,9 @@ def effectful(args: Sequence[Code], step: str, fn: Callable[..., Steps]) -> Code
     """Evaluate the arguments, then run `fn(way, *values)`, which has effects."""
     if all(arg.pure for arg in args):
         runs = [arg.run for arg in args]
+        if len(runs) == 2:
+            first, second = runs
+            return Code(lambda f: fn(onward(f[WAY], step), first(f), second(f)), False)
         return Code(lambda f: fn(onward(f[WAY], step), *[run(f) for run in runs]), False)
 
     def steps(frame: Frame) -> Steps:
@@ -109,7 +115,7 @@ def field(record: Code, name: str) -> Code:
         except (LookupError, TypeError):
             return read(frame[slot])
 
-    return Code(read_slot, True)
+    return Code(read_slot, True, field=(slot, name))
 
 
 def sequence(bindings: Sequence[tuple[int, Code]], result: Code) -> Code:
@@ -119,11 +125,12 @@ def sequence(bindings: Sequence[tuple[int, Code]], result: Code) -> Code:
     if result.slot == bindings[-1][0]:
         return sequence(bindings[:-1], bindings[-1][1])
     parts = [*bindings, (None, result)]
+    runs, last = [(slot, code.run) for slot, code in bindings], result.run
 
     def plain(frame: Frame) -> Json:
-        for slot, code in bindings:
-            frame[slot] = code.run(frame)
-        return result.run(frame)
+        for slot, run in runs:
+            frame[slot] = run(frame)
+        return last(frame)
 
     def steps(frame: Frame) -> Steps:
         for slot, code in parts:
@@ -171,15 +178,26 @@ def choice(scrutinee: Code, branches: Mapping[str, Code], default: Code | None) 
         return (type(value) in _KEYS and table.get(value, default)) or branch(value)
 
     def steps(frame: Frame) -> Steps:
-        code = select(frame) if scrutinee.pure else branch((yield from test(frame)))
+        code = choose(frame) if scrutinee.pure else branch((yield from test(frame)))
         while code.select:
             code = code.select(frame)
         return code.run(frame) if code.pure else (yield from code.run(frame))
 
+    # A machine's term is mostly choices on a field of its record, so those take a single call.
+    slot, name = scrutinee.field or (0, "")
+
+    def select_by_field(frame: Frame) -> Code:
+        try:
+            value = frame[slot][name]
+        except (LookupError, TypeError):
+            value = test(frame)  # to say what is wrong
+        return (type(value) in _KEYS and table.get(value, default)) or branch(value)
+
+    choose = select_by_field if scrutinee.field else select
     if not scrutinee.pure:
         return Code(steps, False)
     pure = all(way.pure for way in ways)
-    return Code((lambda frame: select(frame).run(frame)) if pure else steps, pure, select=select)
+    return Code((lambda frame: choose(frame).run(frame)) if pure else steps, pure, select=choose)
 
 
 def attempt(code: Code) -> Code:

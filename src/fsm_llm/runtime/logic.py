@@ -116,6 +116,8 @@ def _compile(logic: Json, guard: bool, depth: int) -> Rule:
     _check_operands(op, len(raw))
     if op == "var" and len(raw) == 1 and isinstance(key := raw[0], str) and key.isidentifier():
         return lambda data: data.get(key) if type(data) is dict else _var(data, key)
+    if op == "missing" and all(isinstance(key, str) for key in raw):
+        return lambda data: _missing(data, *raw)
     return _operation(op, [_compile(arg, guard, depth + 1) for arg in raw], guard)
 
 
@@ -132,6 +134,11 @@ def _check_operands(op: str, count: int) -> None:
 def _operation(op: str, args: list[Rule], guard: bool) -> Rule:
     if op in FUNCTIONS:
         function = FUNCTIONS[op]
+        match args:
+            case [only]:
+                return lambda data: function(only(data))
+            case [first, second]:
+                return lambda data: function(first(data), second(data))
         return lambda data: function(*[arg(data) for arg in args])
     if op in ORDERINGS:
         return _ordering(op, args, guard)

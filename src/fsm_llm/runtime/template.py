@@ -70,12 +70,10 @@ class Template:
         self.names = tuple(dict.fromkeys(hole.name for hole in self.holes))
 
     def render(self, values: Mapping[str, Json], show: Callable[[Json], str] = as_text) -> str:
-        return "".join(
-            [
-                text + hole.fill(values.get(hole.name), show) if hole else text
-                for text, hole in self._parts
-            ]
-        )
+        text = ""
+        for before, hole in self._parts:
+            text += before + hole.fill(values.get(hole.name), show) if hole else before
+        return text
 
 
 def _hole(field: str | None, spec: str | None, conversion: str | None) -> Hole | None:

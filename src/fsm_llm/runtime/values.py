@@ -7,7 +7,7 @@ import math
 from fsm_llm.types import FSMError, InputError, Json, Record, a_kind
 
 MAX_DEPTH = 64
-_SCALARS = (str, int, bool, type(None))
+_SCALARS = frozenset({str, int, bool, type(None)})
 
 
 def plain(value: Json, what: str, depth: int = 0) -> Json:
@@ -20,9 +20,13 @@ def plain(value: Json, what: str, depth: int = 0) -> Json:
     if kind is list or kind is tuple:
         return [plain(item, f"{what}[{i}]", depth + 1) for i, item in enumerate(value)]
     if isinstance(value, dict):
-        if not all(type(key) is str for key in value):
-            raise InputError(f"{what} has a key that is not text; JSON's keys are text")
-        return {key: plain(item, f"{what}[{key!r}]", depth + 1) for key, item in value.items()}
+        kept = {}
+        for key, item in value.items():
+            if type(key) is not str:
+                raise InputError(f"{what} has a key that is not text; JSON's keys are text")
+            is_scalar = type(item) in _SCALARS
+            kept[key] = item if is_scalar else plain(item, f"{what}[{key!r}]", depth + 1)
+        return kept
     found = repr(value) if kind is float else a_kind(value)
     raise InputError(
         f"{what} is {found}, which JSON cannot hold; turn it into text, a number, a list or a dict"

@@ -6,6 +6,8 @@ import json
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 
+from pydantic_core import from_json, to_json
+
 from fsm_llm.stores.base import Turn
 from fsm_llm.stores.deltas import difference, patched
 from fsm_llm.stores.sealing import Seal
@@ -17,17 +19,13 @@ _SMALL = 4096
 # What reading raises for bytes that are not what was written.
 DAMAGE = (ValueError, zlib.error, LookupError, TypeError, AttributeError)
 
-_dump = json.JSONEncoder(
-    ensure_ascii=False, check_circular=False, allow_nan=False, separators=(",", ":")
-).encode
-
 
 def encode(value: Json, place: str, seal: Seal | None, *, lasting: bool = False) -> bytes:
     """What is `lasting` is compressed however small: a turn holds its reply three times."""
     try:
-        content = _dump(value).encode("utf-8", "surrogatepass")
-    except (ValueError, TypeError, RecursionError) as error:
-        raise StoreError(f"{place} holds a value that JSON cannot: {error}") from None
+        content = to_json(value)
+    except ValueError:  # the slower writer also takes half a surrogate pair, and any depth
+        content = _slowly(value, place)
     if len(content) > _SMALL:
         content = b"z" + zlib.compress(content, 3)
     elif lasting:
@@ -36,12 +34,22 @@ def encode(value: Json, place: str, seal: Seal | None, *, lasting: bool = False)
     return b"s" + seal.close(content, place) if seal else content
 
 
+def _slowly(value: Json, place: str) -> bytes:
+    try:
+        return json.dumps(value, ensure_ascii=False).encode("utf-8", "surrogatepass")
+    except (ValueError, TypeError, RecursionError) as error:
+        raise StoreError(f"{place} holds a value that JSON cannot: {error}") from None
+
+
 def decode(content: bytes, place: str, seal: Seal | None) -> Json:
     if seal and content[:1] == b"s":
         content = seal.open(content[1:], place)
     if content[:1] == b"z":
         content = zlib.decompress(content[1:])
-    return json.loads(content.decode("utf-8", "surrogatepass"))
+    try:
+        return from_json(content, cache_strings="keys")
+    except ValueError:
+        return json.loads(content.decode("utf-8", "surrogatepass"))
 
 
 def keyframe_for(number: int) -> int:

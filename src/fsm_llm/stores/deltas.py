@@ -8,33 +8,39 @@ State is never mutated, so what has not changed is the same object, and is not l
 
 from __future__ import annotations
 
-from operator import is_
+from itertools import compress, filterfalse, repeat
+from operator import is_, is_not
 
 from fsm_llm.types import Json, Record
+
+_ABSENT: Json = object()
 
 
 def difference(old: Record, new: Record) -> Record:
     replaced, changed = {}, {}
-    for key, value in new.items():
-        if key not in old:
-            replaced[key] = value
-        elif (before := old[key]) is value:
-            continue
-        elif (kind := type(value)) is not type(before):
+    for key in compress(new, map(is_not, new.values(), map(old.get, new, repeat(_ABSENT)))):
+        before: Json = old.get(key, _ABSENT)
+        value = new[key]
+        if (kind := type(value)) is not type(before):
             replaced[key] = value
         elif kind is dict:
-            if delta := difference(before, value):
+            if (before or value) and (delta := difference(before, value)):
                 changed[key] = delta
         elif kind is list:
-            if (shift := _shift(before, value)) != [0, []]:
+            if (before or value) and (shift := _shift(before, value)) != [0, []]:
                 changed[key] = shift
         elif before != value:
             replaced[key] = value
-    gone = [key for key in old if key not in new]
+    delta = {"=": replaced} if replaced else {}
+    if changed:
+        delta["~"] = changed
     # Prompts show keys in their order, so the order is part of the value.
-    if [key for key in old if key in new] != list(new)[: len(old) - len(gone)]:
-        return _reordered(old, new, replaced, changed, gone)
-    return {sign: part for sign, part in (("=", replaced), ("~", changed), ("-", gone)) if part}
+    if list(old) != (keys := list(new)):
+        if gone := list(filterfalse(new.__contains__, old)):
+            delta["-"] = gone
+        if list(filter(new.__contains__, old)) != keys[: len(old) - len(gone)]:
+            return _reordered(old, new, replaced, changed, gone)
+    return delta
 
 
 def _reordered(old: Record, new: Record, replaced: Record, changed: Json, gone: Json) -> Record:
@@ -50,7 +56,7 @@ def _reordered(old: Record, new: Record, replaced: Record, changed: Json, gone: 
 
 
 def _shift(old: list[Json], new: list[Json]) -> Json:
-    dropped = next((i for i, item in enumerate(old) if item is new[0]), len(old)) if new else 0
+    dropped = [*map(is_, old, repeat(new[0])), True].index(True) if new else len(old)
     kept = len(old) - dropped
     if kept <= len(new) and all(map(is_, old[dropped:], new)):
         return [dropped, new[kept:]]

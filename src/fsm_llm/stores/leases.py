@@ -21,23 +21,23 @@ _active: set[str] = set()
 
 
 @cache
-def _process(pid: int) -> tuple[str, str, str]:
+def _process(pid: int) -> str:
     """Where a pid means something, the pid, and what tells this process from an earlier one."""
     try:
         with open("/proc/sys/kernel/random/boot_id", "rb") as boot:
             space = f"{zlib.crc32(boot.read()):x}{os.stat('/proc/self/ns/pid').st_ino:x}"
     except OSError:
         space = ""
-    return space, str(pid), os.urandom(6).hex()
+    return f"{space}.{pid}.{os.urandom(6).hex()}"
 
 
 def new_holder() -> str:
-    return f"{'.'.join(_process(os.getpid()))}.{next(_count)}"
+    return f"{_process(os.getpid())}.{next(_count)}"
 
 
 def is_gone(holder: str) -> bool:
     """Whether a holder is known to have ended, so that its lease need not run out first."""
-    mine, theirs = _process(os.getpid()), tuple(holder.split(".")[:3])
+    mine, theirs = _process(os.getpid()).split("."), holder.split(".")[:3]
     if theirs == mine:
         return holder not in _active
     if not mine[0] or theirs[0] != mine[0]:
@@ -60,14 +60,18 @@ class Keeper:
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
 
-    def keep(self, run_id: str, holder: str) -> None:
+    def keep(self, run_id: str, holder: str) -> bool:
+        """Say whether this holder is new."""
         with self._lock:
-            _active.add(holder)
-            self._held[holder] = run_id
+            if holder in self._held:
+                return False
             if self._thread is None:
                 thread = threading.Thread(target=self._work, name="fsm-llm-leases", daemon=True)
                 thread.start()
                 self._thread = thread
+            _active.add(holder)
+            self._held[holder] = run_id
+            return True
 
     def drop(self, holder: str) -> None:
         with self._lock:

@@ -18,6 +18,8 @@ from fsm_llm.types import StoreError
 T = TypeVar("T")
 Connection = sqlite3.Connection
 
+_sync = getattr(os, "fdatasync", os.fsync)
+
 _INTACT = "what was stored is intact"
 _RESTORE = "restore it from a backup, or name another file; it has not been written to since"
 # By SQLite's message: Python 3.10 does not give the code.
@@ -42,39 +44,46 @@ class Database:
 
     def __init__(self, path: Path, timeout: float) -> None:
         self.path, self._timeout = path, timeout
-        self._lock = threading.RLock()
+        # Those who wait for the lock wait for the same locked file, so their time runs together.
+        self._lock, self._patience = threading.RLock(), 2 * timeout + 1
         self._connection: Connection | None = None
-        self._syncs = False
+        self._log: _Log | None = None
         _open.add(self)
+
+    def fetch(self, sql: str, *values: Any) -> list[Any]:
+        return self.use(_fetch, sql, values)
 
     def use(self, work: Callable[..., T], *args: Any) -> T:
         """`work(connection, *args)`, in which each statement is a transaction of its own."""
-        return self._run(None, False, work, args)
-
-    def write(self, sync: bool, work: Callable[..., T], *args: Any) -> T:
-        """All of `work` or none. Any write outlasts the process; with `sync`, a power cut too."""
-        return self._run("BEGIN IMMEDIATE", sync, work, args)
-
-    def _run(self, begin: str | None, sync: bool, work: Callable[..., T], args: Any) -> T:
-        # Those who wait here wait for the same locked file, so their time runs together.
-        if not self._lock.acquire(timeout=2 * self._timeout + 1):
+        if not self._lock.acquire(True, self._patience):
             raise self._explained(sqlite3.OperationalError("locked"))
         try:
-            db = self._connection or self._connect()
-            if sync is not self._syncs:
-                db.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
-                self._syncs = sync
-            return _transact(db, begin, work, args) if begin else work(db, *args)
+            return work(self._connection or self._connect(), *args)
         except (sqlite3.Error, OverflowError) as error:
             raise self._explained(error) from error
         finally:
             self._lock.release()
 
+    def write(self, sync: bool, work: Callable[..., T], *args: Any) -> T:
+        """All of `work` or none. Any write outlasts the process; with `sync`, a power cut too."""
+        value: T = self.use(_transact, "BEGIN IMMEDIATE", work, args)
+        # This is what `synchronous = FULL` adds to a commit, but here no other run waits for it.
+        # With no log, either SQLite has synced, or the connection has been closed, which syncs.
+        if sync and (log := self._log):
+            try:
+                _sync(log.handle)
+            except OSError as error:
+                raise self._explained(sqlite3.OperationalError("disk I/O")) from error
+        return value
+
     def close(self) -> None:
         with self._lock:
+            if self._log:
+                with suppress(OSError):
+                    _sync(self._log.handle)
             if self._connection:
                 self._connection.close()
-            self._connection = None
+            self._connection = self._log = None
 
     def __del__(self) -> None:
         self.close()
@@ -100,16 +109,23 @@ class Database:
         try:
             # First, so that a file which is not ours to use is left as it is.
             version = _transact(db, "BEGIN", self._version, ())
-            self._use_wal(db)
+            # A write copies whole pages to the log, and a turn changes a row on each of five.
+            db.execute("PRAGMA page_size = 2048")
+            has_log = self._use_wal(db)
             db.execute("PRAGMA secure_delete = ON")  # what is deleted or replaced is overwritten
             db.execute("PRAGMA journal_size_limit = 8388608")
             db.execute("PRAGMA synchronous = FULL")
             if version < len(MIGRATIONS):
                 _transact(db, "BEGIN IMMEDIATE", self._migrate, ())
+            if has_log:
+                db.execute("SELECT 1 FROM sqlite_master").fetchall()  # this makes its file
+                with suppress(OSError):
+                    self._log = _Log(f"{self.path}-wal")
+                    db.execute("PRAGMA synchronous = NORMAL")
         except BaseException:
             db.close()
             raise
-        self._connection, self._syncs = db, True
+        self._connection = db
         return db
 
     def _version(self, db: Connection) -> int:
@@ -125,13 +141,12 @@ class Database:
             )
         return version
 
-    def _use_wal(self, db: Connection) -> None:
+    def _use_wal(self, db: Connection) -> bool:
         # This pragma does not wait for a lock, and processes often start together.
         deadline = time.monotonic() + self._timeout
         while True:
             try:
-                db.execute("PRAGMA journal_mode = WAL")
-                return
+                return bool(db.execute("PRAGMA journal_mode = WAL").fetchone()[0] == "wal")
             except sqlite3.OperationalError as error:
                 if "locked" not in str(error) or time.monotonic() > deadline:
                     raise
@@ -143,6 +158,18 @@ class Database:
                 db.execute(statement)
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+class _Log:
+    """The write-ahead log's file, open while anyone may sync it. SQLite keeps no lock on it."""
+
+    def __init__(self, path: str) -> None:
+        self.handle = os.open(path, os.O_RDWR)
+        weakref.finalize(self, os.close, self.handle).atexit = False
+
+
+def _fetch(db: Connection, sql: str, values: tuple[Any, ...]) -> list[Any]:
+    return db.execute(sql, values).fetchall()
 
 
 def _transact(db: Connection, begin: str, work: Callable[..., T], args: Any) -> T:

@@ -22,9 +22,9 @@ class Keys:
     @cached_property
     def salt(self) -> bytes:
         query = "SELECT value FROM settings WHERE name = 'salt'"
-        if not (row := self._database.use(lambda db: db.execute(query).fetchone())):
+        if not (rows := self._database.fetch(query)):
             raise self._database.damaged("the table of settings")
-        return bytes(row[0])
+        return bytes(rows[0][0])
 
     def seal(self, wanted: str | None = None) -> Seal:
         """The key, if it is the one with the `wanted` id. A second key is never brought in."""

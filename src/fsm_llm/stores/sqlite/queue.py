@@ -25,23 +25,20 @@ class Queue:
         )
 
     def claim(self, run_id: str, holder: str) -> bool:
-        self.keeper.keep(run_id, holder)
-        granted = self._database.use(self._try, run_id, holder)
-        return (
-            self._database.write(False, self._join, run_id, holder) if granted is None else granted
-        )
+        is_new = self.keeper.keep(run_id, holder)
+        if is_new and self._database.use(self._take_free, run_id, holder):
+            return True
+        rows = self._database.use(_rows, run_id)
+        if holder in rows and all(rows.values()):  # a wait takes no write lock
+            return next(iter(rows)) == holder
+        return self._database.write(False, self._join, run_id, holder)
 
-    def _try(self, db: Connection, run_id: str, holder: str) -> bool | None:
-        """The usual cases: an empty queue, or nothing to do but wait. None if it must change."""
-        if rows := _rows(db, run_id):
-            waits = holder in rows and all(rows.values())
-            return next(iter(rows)) == holder if waits else None
-        added = db.execute(
+    def _take_free(self, db: Connection, run_id: str, holder: str) -> int:
+        return db.execute(
             "INSERT INTO queue SELECT ?1, 1, ?2, ?3 "
             "WHERE NOT EXISTS (SELECT 1 FROM queue WHERE run_id = ?1)",
             (run_id, holder, time.time() + self._seconds),
-        )
-        return added.rowcount == 1 or None
+        ).rowcount
 
     def _join(self, db: Connection, run_id: str, holder: str) -> bool:
         living = sweep(db, run_id)

@@ -22,6 +22,17 @@ log = logging.getLogger("fsm_llm")
 
 _HEADER = "id, kind, name, definition, created, updated, seal, turns, status, state, halt, unknown"
 _LISTING = f"SELECT {_HEADER}, EXISTS (SELECT 1 FROM journal WHERE run_id = id), key FROM runs"
+# One statement, so that the journal belongs to the header.
+_LOAD = (
+    f"SELECT {_HEADER}, CASE WHEN position > 1 THEN NULL ELSE data END, entries "
+    "FROM runs LEFT JOIN journal ON run_id = id WHERE id = ? ORDER BY position"
+)
+_APPEND = (
+    "INSERT INTO journal SELECT ?1, "
+    "(SELECT coalesce(max(position), 0) + 1 FROM journal WHERE run_id = ?1), ?3 "
+    f"FROM runs WHERE id = ?1 AND turns = ?4 AND {queue.HOLDS}"
+)
+_FENCE = f"SELECT {queue.HOLDS}, key, turns FROM (SELECT 1) LEFT JOIN runs ON id = ?1"
 _PAGE = 256
 
 
@@ -63,29 +74,18 @@ class SQLiteStore:
         self._queue.release(run_id, holder)
 
     def load(self, run_id: str) -> Stored | None:
-        # One statement, so that the journal belongs to the header.
-        rows = self._query(
-            f"SELECT {_HEADER}, CASE WHEN position > 1 THEN NULL ELSE data END, entries "
-            "FROM runs LEFT JOIN journal ON run_id = id WHERE id = ? ORDER BY position",
-            run_id,
-        )
-        if not rows:
+        if not (rows := self._database.fetch(_LOAD, run_id)):
             return None
-        run, seal = _header(rows[0]), rows[0][6]
-        data = self._decode(rows[0][-2], run_id, "data", seal)
-        batches = (self._decode(row[-1], run_id, "journal", seal) for row in rows if row[-1])
-        return Stored(run, data, [entry for batch in batches for entry in batch])
+        seal, journal = rows[0][6], []
+        for row in rows if rows[0][-1] else ():
+            journal += self._decode(row[-1], run_id, "journal", seal)
+        return Stored(_header(rows[0]), self._decode(rows[0][-2], run_id, "data", seal), journal)
 
     def append(self, run: Run, holder: str, entries: Sequence[Record], sync: bool) -> None:
         content = codec.encode(entries, f"{run.id}/journal", self._seal_of(run))
 
         def add(db: Connection) -> int:
-            return db.execute(
-                "INSERT INTO journal SELECT ?1, "
-                "(SELECT coalesce(max(position), 0) + 1 FROM journal WHERE run_id = ?1), ?3 "
-                f"FROM runs WHERE id = ?1 AND turns = ?4 AND {queue.HOLDS}",
-                (run.id, holder, content, run.turns),
-            ).rowcount
+            return db.execute(_APPEND, (run.id, holder, content, run.turns)).rowcount
 
         if not (self._database.write(True, add) if sync else self._database.use(add)):
             raise lease_lost(run.id)
@@ -95,10 +95,7 @@ class SQLiteStore:
         expected = commit.before.run.turns if commit.before else None
 
         def write(db: Connection) -> None:
-            holds, key, turns = db.execute(
-                f"SELECT {queue.HOLDS}, key, turns FROM (SELECT 1) LEFT JOIN runs ON id = ?1",
-                (run_id, holder),
-            ).fetchone()
+            holds, key, turns = db.execute(_FENCE, (run_id, holder)).fetchone()
             if not holds or turns != expected:
                 raise lease_lost(run_id)
             _write(db, key, commit, encoded)
@@ -133,7 +130,7 @@ class SQLiteStore:
             raise self._database.damaged(f"a turn of run {run_id!r}") from None
 
     def _bodies(self, run_id: str, at: int, last: int) -> Iterator[tuple[int, str | None, Json]]:
-        while rows := self._query(
+        while rows := self._database.fetch(
             "SELECT number, message_id, body, seal FROM runs JOIN turns ON run = key "
             f"WHERE id = ? AND number BETWEEN ? AND ? ORDER BY number LIMIT {_PAGE}",
             *(run_id, at, last),
@@ -145,14 +142,14 @@ class SQLiteStore:
                 at += 1
 
     def turn_of(self, run_id: str, message_id: str) -> int | None:
-        rows = self._query(
+        rows = self._database.fetch(
             "SELECT number FROM runs JOIN turns ON run = key WHERE id = ? AND message_id = ?",
             *(run_id, message_id),
         )
         return int(rows[0][0]) if rows else None
 
     def document(self, digest: str) -> Record:
-        rows = self._query("SELECT document FROM definitions WHERE digest = ?", digest)
+        rows = self._database.fetch("SELECT document FROM definitions WHERE digest = ?", digest)
         try:
             document: Record = codec.decode(rows[0][0], digest, None)
         except codec.DAMAGE:
@@ -160,17 +157,17 @@ class SQLiteStore:
         return document
 
     def find(self, run_id: str) -> Listed | None:
-        return next(self._listed(self._query(f"{_LISTING} WHERE id = ?", run_id)), None)
+        return next(self._listed(self._database.fetch(f"{_LISTING} WHERE id = ?", run_id)), None)
 
     def runs(self, name: str | None = None) -> Iterator[Listed]:
         query = f"{_LISTING} WHERE key < ?1 AND (?2 IS NULL OR name = ?2) ORDER BY key DESC"
         below = 2**62
-        while rows := self._query(f"{query} LIMIT {_PAGE}", below, name):
+        while rows := self._database.fetch(f"{query} LIMIT {_PAGE}", below, name):
             yield from self._listed(rows)
             below = rows[-1][-1]
 
     def _listed(self, rows: list[Any]) -> Iterator[Listed]:
-        leases = self._query("SELECT run_id, holder, until FROM queue")
+        leases = self._database.fetch("SELECT run_id, holder, until FROM queue")
         leased = {run_id for run_id, *lease in leases if queue.counts(*lease)}
         return (Listed(_header(row), bool(row[-2]), row[0] in leased) for row in rows)
 
@@ -188,7 +185,7 @@ class SQLiteStore:
         return self._database.write(True, erase)
 
     def scrub(self) -> None:
-        if self._query("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
+        if self._database.fetch("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
             log.warning("%s-wal is in use, and keeps deleted data until it is reused", self.path)
 
     def digest(self, text: str, sealed: bool) -> bytes:
@@ -198,9 +195,6 @@ class SQLiteStore:
 
     def close(self) -> None:
         self._database.close()
-
-    def _query(self, sql: str, *values: Any) -> list[Any]:
-        return self._database.use(_fetch, sql, values)
 
     def _seal_of(self, run: Run) -> Seal | None:
         return self._keys.seal() if run.sealed else None
@@ -227,10 +221,6 @@ class SQLiteStore:
             codec.encode(commit.journal, f"{run.id}/journal", seal) if commit.journal else None
         )
         return _Encoded(seal.id if seal else None, content, turns, journal)
-
-
-def _fetch(db: Connection, sql: str, values: Sequence[Any]) -> list[Any]:
-    return db.execute(sql, values).fetchall()
 
 
 def _header(row: Any) -> Run:
