@@ -256,3 +256,32 @@ def fork_during_a_step():
 def test_a_child_forked_during_a_step_does_not_inherit_its_lease(spawn):
     assert spawn(fork_during_a_step).result() == ("sent", 0)
     assert (noted("child"), len(noted("pay"))) == (["sent"], 1)
+
+
+def test_of_tools_that_message_each_others_runs_one_gets_an_error():
+    both, other = threading.Barrier(2), counter()
+
+    def cross(mine, theirs):
+        def work():
+            both.wait(PATIENCE)
+            other.invoke("inner", conversation_id=theirs)
+
+        return counter(work).invoke("outer", conversation_id=mine).error
+
+    for run in "cd":
+        other.start(conversation_id=run)
+    errors = [wait() for wait in (in_thread(cross, *"cd"), in_thread(cross, *"dc"))]
+    assert any("each would wait for the other" in str(error) for error in errors)
+
+
+def die_unreaped():
+    bank = Bank().to_confirm()
+    if not (pid := os.fork()):
+        say(YES, lease=60, during={"reply": lambda: os._exit(1)})
+    os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+    return bank.runs.get("c").status
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere its lease has to lapse")
+def test_a_dead_worker_that_nobody_has_waited_for_holds_no_run(spawn):
+    assert spawn(die_unreaped).result() == "interrupted"

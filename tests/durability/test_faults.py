@@ -63,7 +63,8 @@ def test_a_full_disk_is_a_clear_error_and_the_retry_pays_once(spawn, effect, key
     state = bank.say(YES).state
     assert len(set(noted("pay")) if keyed else noted("pay")) == 1
     if state != "sent":  # the receipt could not be written down
-        assert (effect, keyed, state, bank.runs.get("c").unknown) == ("pay", False, "failed", 1)
+        assert (effect, keyed, retries) == ("pay", False, False)
+        assert (state, bank.runs.get("c").unknown) == ("failed", 1)
     assert_sound(bank, before)
 
 
@@ -180,3 +181,12 @@ def test_a_copy_by_vacuum_into_with_the_key_file_is_a_whole_store(monkeypatch):
     shutil.copy("bank.db.key", "elsewhere")
     monkeypatch.chdir("elsewhere")
     assert (say(IDENTIFY).state, say(YES).state) == ("details", "sent")
+
+
+def test_a_program_stops_when_a_newer_release_migrates_its_file():
+    bank = Bank().to_confirm()
+    sql("ALTER TABLE queue RENAME TO later_queue")
+    sql("PRAGMA user_version = 99")
+    with pytest.raises(StoreError, match="format 99, which is newer"):
+        bank.say(YES)
+    assert noted("pay") == []

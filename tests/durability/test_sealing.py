@@ -168,3 +168,19 @@ def test_runs_without_secrets_go_on_when_the_key_is_gone():
     KEY_FILE.unlink()
     assert counter().invoke(HELLO, conversation_id="open").value == "1"
     assert not KEY_FILE.exists()
+
+
+def test_a_secret_that_turns_up_late_seals_what_came_before(spawn):
+    keep = HandlerBuilder("keep").at(HandlerTiming.PRE_PROCESSING).do(lambda c: {"password": PIN})
+    run = counter().invoke(f"I may say {PIN} later").conversation_id
+    bot = counter(handlers=[keep])
+    bot.invoke(f"my password is {PIN}", conversation_id=run)
+    assert bot.runs.get(run).sealed
+    assert spawn(exposed, PIN).result() == []
+    assert bot.runs.replay(run).matches
+
+
+def test_a_store_object_has_the_secret_in_dotenv_too(spawn):
+    Path(".env").write_text("FSM_LLM_SECRET=horse\n")
+    spawn(say, IDENTIFY, None, lease=5).result()
+    assert not Path("bank.db.key").exists()

@@ -35,6 +35,7 @@ UNSTORABLE = {
     "a set": {1},
     "a Point": Point(1),
     "a bytes": b"x",
+    "more than 4,000 digits": 10**5000,
     "nan": float("nan"),
     "inf": float("inf"),
     "a key that is not text": {1: "one"},
@@ -141,3 +142,8 @@ def test_a_plain_tool_whose_result_was_refused_is_not_called_again():
 
 def test_a_term_that_is_not_stored_takes_and_gives_any_object():
     assert Program.from_term(var("x")).invoke(inputs={"x": Point(1)}).value == Point(1)
+
+
+def test_a_tuple_is_a_list_from_the_moment_it_comes_in():
+    turn = counter().start({"pair": (1, 2)})
+    assert turn.context["pair"] == counter().resume(turn.conversation_id).context["pair"] == [1, 2]

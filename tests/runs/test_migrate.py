@@ -205,3 +205,25 @@ def test_a_field_that_becomes_sensitive_is_masked_and_sealed_from_then_on(disk):
     assert runs.get(chat.id).sealed
     assert b"zebra" not in raw(disk)
     assert runs.replay(runs.fork(chat.id), strict=True).matches
+
+
+def test_a_dropped_secret_stays_masked():
+    old, new = shop(), shop()
+    old["fields"]["item"]["sensitive"] = True
+    chat = Chat(old)
+    chat.say("X7-4821", item="X7-4821")
+    assert chat.bot.runs.migrate(new, fields={"item": None}).moved
+    chat = joined(chat.id, new, chat.bot.store)
+    chat.say("2 of X7-4821", count=2)
+    assert "X7-4821" not in chat.everything_since(0)
+
+
+def test_a_field_that_becomes_sensitive_seals_the_earlier_turns_too(disk):
+    chat, new = at_contact(disk), shop()
+    with closing(sqlite3.connect(disk.path)) as db:
+        bodies = [body for [body] in db.execute("SELECT body FROM turns")]
+    assert all(body in raw(disk) for body in bodies)
+    new["fields"]["item"]["sensitive"] = True
+    assert chat.bot.runs.migrate(new).moved
+    assert not any(each in raw(disk) for each in [b"2 mugs", *bodies])
+    assert chat.bot.runs.replay(chat.id).matches

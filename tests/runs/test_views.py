@@ -127,3 +127,10 @@ def test_a_term_s_input_that_looks_secret_is_masked_wherever_it_goes(store):
     tools = {"login": lambda text: f"Welcome, {text}"}
     bot = Program(call("login", "password"), tools=tools, session=store)
     assert_masked(store, bot.invoke(inputs={"password": SECRET}).conversation_id, SECRET)
+
+
+def test_a_failed_term_says_why(store):
+    program = Program.from_term(call("f"), tools={"f": lambda: 1 / 0}, session=store)
+    with pytest.raises(FSMError):
+        program.invoke(conversation_id="job")
+    assert "ZeroDivisionError" in program.runs.show("job")["open"]["error"]

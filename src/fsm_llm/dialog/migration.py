@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from fsm_llm.dialog.fields import Fields
 from fsm_llm.dialog.masking import Veil, mask
+from fsm_llm.dialog.turn import MAX_RETIRED
 from fsm_llm.machine.definition import FSMDefinition
 from fsm_llm.machine.graph import keys_in_rules, keys_written
 from fsm_llm.machine.values import Unfit, fitter
@@ -46,11 +47,13 @@ class Crossing:
         reasons += self._cannot_wait(snapshot["state"], state, context)
         asks, question = self._new.asks, snapshot["question"]
         secrets = self._new_veil.secrets(context)
+        dropped = [s for s in self._old_veil.secrets(snapshot["context"]) if s not in secrets]
         marks = [{**mark, "state": self._state(mark["state"])} for mark in snapshot["marks"]]
         carried = {
             "state": state,
             "context": context,
             "history": [{**m, "content": mask(m["content"], secrets)} for m in snapshot["history"]],
+            "retired": [*snapshot["retired"], *dropped][-MAX_RETIRED:],
             "question": question and self._renamed(question),
             "wants_secret": any(self._new.by_name[key].sensitive for key in asks.get(state, ())),
             # Without its mark, a field that a check has read is locked, which is the safe side.

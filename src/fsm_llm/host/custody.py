@@ -7,8 +7,10 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
+from fsm_llm.host import unsaved
 from fsm_llm.host.compiled import Compiled
 from fsm_llm.host.journal import Journal, data_in, is_unknown
 from fsm_llm.host.queues import Ticket
@@ -17,7 +19,7 @@ from fsm_llm.host.step import Step
 from fsm_llm.runtime.effects import Steps
 from fsm_llm.stores import Commit, Run, Store, Stored, Turn
 from fsm_llm.stores.leases import new_holder
-from fsm_llm.types import FSMError, Json, OutcomeUnknownError, Record, StoreError
+from fsm_llm.types import FSMError, Json, LeaseLostError, OutcomeUnknownError, Record, StoreError
 
 T = TypeVar("T")
 
@@ -41,7 +43,11 @@ def holding(store: Store, run_id: str, step: Step, work: Callable[[Custody], Wor
             yield custody.release
         return value
     except BaseException as error:
-        custody.abandon(error)
+        try:
+            if step.is_async and isinstance(error, Exception | asyncio.CancelledError):
+                yield partial(custody.abandon, error)
+        finally:
+            custody.abandon(error)
         raise
     finally:
         ticket.leave()
@@ -92,6 +98,8 @@ class Custody:
             run = run._replace(
                 definition=compiled.digest, status="waiting", halt="", unknown=unknown
             )
+        if stored and stored.journal:
+            journal = unsaved.added_to(journal, (self.store.identity, self.run_id))
         step.journal = Journal(self.run_id, run.turns + 1, opening, journal[1:])
         # A message is saved with the first thing that comes of it. Until then there is nothing to
         # lose, unless the run is new, or a reader would have to be told of a restart.
@@ -157,6 +165,7 @@ class Custody:
             run = run._replace(halt="held", unknown=run.unknown + sum(map(is_unknown, journal)))
         else:
             run = run._replace(halt="shelved", status="failed")
+            journal[0] = {**journal[0], "failure": str(raised)}
         self.write(self._commit(run, journal=journal), release=True)
         self._open = None
 
@@ -180,16 +189,24 @@ class Custody:
         """Leave in a hurry. The error under way matters more than another from the store."""
         with suppress(StoreError):
             try:
-                if (step := self._open) and self.is_claimed:
-                    is_crash = not isinstance(error, Exception | asyncio.CancelledError)
-                    if is_crash or step.journal.has_calls or step.run.kind == "term":
-                        journal = step.journal.whole()
-                        self.write(self._commit(self._sealed(journal), (), journal), release=True)
-                    else:
-                        self.drop()
+                if self._open and self.is_claimed:
+                    self._leave_open(self._open, error)
             finally:
                 if self.is_claimed:
                     self.release()
+
+    def _leave_open(self, step: _Open, error: BaseException) -> None:
+        is_crash = not isinstance(error, Exception | asyncio.CancelledError)
+        if not (is_crash or step.journal.has_calls or step.run.kind == "term"):
+            self.drop()
+            return
+        journal = step.journal.whole()
+        try:
+            self.write(self._commit(self._sealed(journal), (), journal), release=True)
+        except LeaseLostError:
+            pass
+        except StoreError:
+            unsaved.keep((self.store.identity, self.run_id), journal)
 
 
 @dataclass(slots=True)

@@ -1,7 +1,7 @@
 """The journal of one step: what its effects came to, by address. It does no I/O.
 
-The first entry is the opening: the `event`, and its `message_id`. Each other has the address `at`,
-a `print` of the request, and
+The first entry is the opening: the `event`, its `message_id`, and for a term that has failed, the
+`failure`. Each other has the address `at`, a `print` of the request, and
 
     for a model call   `usage`, and the `answer` as it came, or an `error`
     for a function     its name as `call`, its `args`, its idempotency `key`, whether it is

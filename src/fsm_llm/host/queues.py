@@ -26,7 +26,7 @@ class _Turn(Future[None]):
 class Ticket:
     """A place in a run's queue. Its holder waits for `turn`, if there is one, and always leaves."""
 
-    __slots__ = ("_run", "loop", "turn")
+    __slots__ = ("_run", "callers", "loop", "turn")
 
     def __init__(self, run: Hashable, is_async: bool) -> None:
         self._run = run
@@ -36,10 +36,12 @@ class Ticket:
             if (queue := _queues.get(run)) is None:
                 _queues[run] = [self]
                 return
-            if any(run in each for each in _callers.get()):
+            self.callers = _callers.get()
+            if _waits_for(run, {each for call in self.callers for each in call}):
                 raise InputError(
-                    "a tool or a handler cannot give its own run an event: each would wait for "
-                    "the other; let the machine make the move, or do it after the turn"
+                    "a tool or a handler cannot give its own run an event, nor a run that waits "
+                    "for it: each would wait for the other; let the machine make the move, or do "
+                    "it after the turn"
                 )
             self.turn = _Turn()
             self.turn.loops_ahead = set() if is_async else {each.loop for each in queue}
@@ -55,6 +57,16 @@ class Ticket:
             # One that was cancelled is about to leave, and will then pass the turn on.
             elif was_first and (turn := queue[0].turn) and turn.set_running_or_notify_cancel():
                 turn.set_result(None)
+
+
+def _waits_for(run: Hashable, others: set[Hashable]) -> bool:
+    """Whether the run is one of the others, or cannot end its step before they have."""
+    while run not in others:
+        waiting = (ticket for each in others for ticket in _queues.get(each, ())[1:])
+        if not (more := {each for t in waiting for call in t.callers for each in call} - others):
+            return False
+        others |= more
+    return True
 
 
 def wait_for(turn: Future[None]) -> None:

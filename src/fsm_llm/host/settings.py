@@ -23,6 +23,6 @@ def load_dotenv() -> None:
 
 
 def connect(session: Session, *, create: bool = True) -> Store:
-    if isinstance(session, str | os.PathLike):
+    if session is not None and getattr(session, "seals", True):
         load_dotenv()  # it may hold FSM_LLM_SECRET
     return open_store(session, create=create)

@@ -101,6 +101,8 @@ def _turn(turn: Turn, reveal: bool) -> Record:
 def _pending(stored: Stored) -> Record:
     opening, *entries = stored.journal
     step = _opening(stored.run.turns + 1, opening["event"], opening["message_id"])
+    if stored.run.halt == "shelved" and "failure" in opening:
+        step["error"] = opening["failure"]
     return {**step, "calls": [_call(entry) for entry in merged(entries).values()]}
 
 

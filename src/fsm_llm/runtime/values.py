@@ -7,12 +7,16 @@ import math
 from fsm_llm.types import FSMError, InputError, Json, Record, a_kind
 
 MAX_DEPTH = 64
+MAX_DIGITS = 4000  # Python reads no integer of more than 4,300
+_HUGE = 10**MAX_DIGITS
 _SCALARS = frozenset({str, int, bool, type(None)})
 
 
 def plain(value: Json, what: str, depth: int = 0) -> Json:
     """A copy of `value`, refused unless it would load back from JSON the same."""
     kind = type(value)
+    if kind is int and abs(value) >= _HUGE:
+        raise InputError(f"{what} has more than {MAX_DIGITS:,} digits; turn it into text")
     if kind in _SCALARS or (kind is float and math.isfinite(value)):
         return value
     if depth > MAX_DEPTH:
@@ -24,8 +28,7 @@ def plain(value: Json, what: str, depth: int = 0) -> Json:
         for key, item in value.items():
             if type(key) is not str:
                 raise InputError(f"{what} has a key that is not text; JSON's keys are text")
-            is_scalar = type(item) in _SCALARS
-            kept[key] = item if is_scalar else plain(item, f"{what}[{key!r}]", depth + 1)
+            kept[key] = item if type(item) is str else plain(item, f"{what}[{key!r}]", depth + 1)
         return kept
     found = repr(value) if kind is float else a_kind(value)
     raise InputError(

@@ -31,7 +31,11 @@ def encode(value: Json, place: str, seal: Seal | None, *, lasting: bool = False)
     elif lasting:
         packer = zlib.compressobj(3, zlib.DEFLATED, 12, 4)  # small tables are quicker to set up
         content = b"z" + packer.compress(content) + packer.flush()
-    return b"s" + seal.close(content, place) if seal else content
+    return sealed(content, place, seal) if seal else content
+
+
+def sealed(content: bytes, place: str, seal: Seal) -> bytes:
+    return b"s" + seal.close(content, place)
 
 
 def _slowly(value: Json, place: str) -> bytes:
@@ -42,7 +46,7 @@ def _slowly(value: Json, place: str) -> bytes:
 
 
 def decode(content: bytes, place: str, seal: Seal | None) -> Json:
-    if seal and content[:1] == b"s":
+    if seal:
         content = seal.open(content[1:], place)
     if content[:1] == b"z":
         content = zlib.decompress(content[1:])

@@ -47,7 +47,9 @@ def is_gone(holder: str) -> bool:
     except ProcessLookupError:
         return True
     except PermissionError:
-        pass
+        return False
+    with suppress(OSError), open(f"/proc/{theirs[1]}/stat", "rb") as stat:
+        return stat.read().rpartition(b") ")[2].startswith(b"Z")  # dead, but not yet waited for
     return False
 
 

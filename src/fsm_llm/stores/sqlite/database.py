@@ -60,6 +60,9 @@ class Database:
         try:
             return work(self._connection or self._connect(), *args)
         except (sqlite3.Error, OverflowError) as error:
+            if self._connection and "no such" in str(error):
+                with suppress(sqlite3.Error):
+                    self._version(self._connection)  # a newer release may have migrated it
             raise self._explained(error) from error
         finally:
             self._lock.release()
@@ -187,12 +190,14 @@ def _transact(db: Connection, begin: str, work: Callable[..., T], args: Any) -> 
 # Closing any handle to a file drops all of the process's locks on it.
 _creating = threading.Lock()
 _open: weakref.WeakSet[Database] = weakref.WeakSet()
+_fork = threading.Lock()
 _forking: list[Database] = []
 
 
 def _before_fork() -> None:
     """A connection that crosses a fork corrupts the file. Both sides open a new one."""
-    for database in sorted(_open, key=id):
+    _fork.acquire()
+    for database in list(_open):
         database._lock.acquire()
         _forking.append(database)
         database.close()
@@ -201,6 +206,7 @@ def _before_fork() -> None:
 def _after_fork() -> None:
     while _forking:
         _forking.pop()._lock.release()
+    _fork.release()
 
 
 if hasattr(os, "register_at_fork"):

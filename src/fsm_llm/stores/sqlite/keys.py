@@ -16,7 +16,7 @@ class Keys:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._file = database.path.with_name(database.path.name + ".key")
-        self._given = os.environ.get(VARIABLE, "").strip()
+        self._given = _from_environment()
         self._seal: Seal | None = None
 
     @cached_property
@@ -36,6 +36,7 @@ class Keys:
 
     def _find(self, wanted: str | None) -> Seal:
         path, file = self._database.path, self._file
+        self._given = self._given or _from_environment()  # `.env` may have been read since
         if not (secret := self._given or read_key_file(file)):
             if wanted:
                 raise SecretKeyError(
@@ -55,6 +56,10 @@ class Keys:
         raise SecretKeyError(
             f"{wrong} is not the key that sealed the runs in {path}; {cure}. {_SAFE}"
         )
+
+
+def _from_environment() -> str:
+    return os.environ.get(VARIABLE, "").strip()
 
 
 def _in_use(db: Connection) -> str | None:

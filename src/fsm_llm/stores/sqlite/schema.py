@@ -1,6 +1,8 @@
 """The tables, as the steps that lead to them. The file's `user_version` counts the steps taken.
 
 A released step never changes: a new format is a new step, which must keep all that is stored.
+Programs of an earlier release may still have the file open. If they must not write after a step,
+it renames `queue`, without which they take no run.
 """
 
 APPLICATION_ID = 0x46534D4C  # "FSML"

@@ -39,7 +39,7 @@ _PAGE = 256
 class _Encoded(NamedTuple):
     """A commit as bytes, made before the write lock is taken."""
 
-    seal: str | None
+    seal: Seal | None
     data: bytes | None
     turns: list[tuple[int, str | None, bytes]]
     journal: bytes | None
@@ -105,6 +105,8 @@ class SQLiteStore:
         self._database.write(sync, write)
         if release:
             self._queue.keeper.drop(holder)
+        if _is_newly_sealed(commit):
+            self._scrub_quietly()
 
     def commit_idle(self, commits: Sequence[Commit]) -> list[str]:
         encoded = [self._encode(commit) for commit in commits]
@@ -120,7 +122,10 @@ class SQLiteStore:
                     _write(db, key, commit, content)
             return refused
 
-        return self._database.write(True, write)
+        refused = self._database.write(True, write)
+        if any(map(_is_newly_sealed, commits)):
+            self._scrub_quietly()
+        return refused
 
     def turns(self, run_id: str, first: int = 1, last: int | None = None) -> Iterator[Turn]:
         bodies = self._bodies(run_id, codec.keyframe_for(first), 2**62 if last is None else last)
@@ -188,6 +193,13 @@ class SQLiteStore:
         if self._database.fetch("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
             log.warning("%s-wal is in use, and keeps deleted data until it is reused", self.path)
 
+    def _scrub_quietly(self) -> None:
+        """The log has what a run wrote before it was sealed. Its commit stands either way."""
+        try:
+            self.scrub()
+        except StoreError as error:
+            log.warning("%s", error)
+
     def digest(self, text: str, sealed: bool) -> bytes:
         if sealed:
             return self._keys.seal().digest(text)
@@ -214,13 +226,13 @@ class SQLiteStore:
             for (n, message_id, _, _), body in codec.as_deltas(data, commit.turns)
         ]
         content = None
-        if commit.turns or not before:
+        if commit.turns or not before or _is_newly_sealed(commit):
             data = commit.turns[-1].data if commit.turns else data
             content = codec.encode(data, f"{run.id}/data", seal)
         journal = (
             codec.encode(commit.journal, f"{run.id}/journal", seal) if commit.journal else None
         )
-        return _Encoded(seal.id if seal else None, content, turns, journal)
+        return _Encoded(seal, content, turns, journal)
 
 
 def _header(row: Any) -> Run:
@@ -241,7 +253,7 @@ def _write(db: Connection, key: int | None, commit: Commit, encoded: _Encoded) -
         _erase(db, run.id)
         return
     if commit.before is None:
-        values = (*run[:6], encoded.seal, *run[7:], encoded.data)
+        values = (*run[:6], encoded.seal and encoded.seal.id, *run[7:], encoded.data)
         query = f"INSERT INTO runs ({_HEADER}, data) VALUES ({', '.join('?' * len(values))})"
         key = db.execute(query, values).lastrowid
     else:
@@ -250,8 +262,8 @@ def _write(db: Connection, key: int | None, commit: Commit, encoded: _Encoded) -
             "state = ?, halt = ?, unknown = ?, data = coalesce(?, data) WHERE key = ?",
             (run.name, run.definition, run.updated, *run[7:], encoded.data, key),
         )
-        if run.sealed != commit.before.run.sealed:  # apart, so that other turns spare its index
-            db.execute("UPDATE runs SET seal = ? WHERE key = ?", (encoded.seal, key))
+        if encoded.seal and _is_newly_sealed(commit):
+            _seal_past(db, key, run.id, encoded.seal)
         db.execute("DELETE FROM journal WHERE run_id = ?", (run.id,))
     for turn in encoded.turns:
         db.execute("INSERT INTO turns VALUES (?, ?, ?, ?)", (key, *turn))
@@ -262,6 +274,19 @@ def _write(db: Connection, key: int | None, commit: Commit, encoded: _Encoded) -
             content = codec.encode(document, "the definition", None, lasting=True)
             db.execute("INSERT INTO definitions VALUES (?, ?)", (digest, content))
         db.execute("INSERT OR IGNORE INTO pins VALUES (?, ?)", (key, digest))
+
+
+def _is_newly_sealed(commit: Commit) -> bool:
+    return commit.run.sealed and commit.before is not None and not commit.before.run.sealed
+
+
+def _seal_past(db: Connection, key: int | None, run_id: str, seal: Seal) -> None:
+    """A run is sealed whole, with the turns that it had before its first secret."""
+    db.execute("UPDATE runs SET seal = ? WHERE key = ?", (seal.id, key))
+    turns = db.execute("SELECT number, body FROM turns WHERE run = ?", (key,)).fetchall()
+    for number, body in turns:
+        sealed = codec.sealed(body, f"{run_id}/turn {number}", seal)
+        db.execute("UPDATE turns SET body = ? WHERE run = ? AND number = ?", (sealed, key, number))
 
 
 def _erase(db: Connection, run_id: str) -> bool:

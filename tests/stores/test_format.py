@@ -1,0 +1,73 @@
+"""Stores of every released format still open. `formats/N.sql` is a dump that is never changed."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from fsm_llm import Program, Runs
+from fsm_llm.stores.sqlite import schema
+from fsm_llm.testing import FunctionOracle
+from fsm_llm.types import StoreError
+
+DUMPS = sorted((Path(__file__).parent / "formats").glob("*.sql"))
+URL = "sqlite:///old.db"
+
+
+def restore(dump, monkeypatch):
+    monkeypatch.setenv("FSM_LLM_SECRET", "format")
+    with closing(sqlite3.connect("old.db")) as db:
+        db.executescript(dump.read_text())
+
+
+def pragma(name):
+    with closing(sqlite3.connect("old.db")) as db:
+        return db.execute(f"PRAGMA {name}").fetchone()[0]
+
+
+def never(*args, **keywords):
+    raise AssertionError("this has been done already")
+
+
+def test_the_current_format_has_a_dump():
+    assert DUMPS[-1].stem == str(len(schema.MIGRATIONS))
+
+
+@pytest.mark.parametrize("dump", DUMPS, ids=lambda dump: dump.stem)
+def test_every_kind_of_run_replays_and_goes_on(dump, monkeypatch):
+    restore(dump, monkeypatch)
+    runs = Runs(URL)
+    assert {run.id: run.status for run in runs.list()} == {
+        "done": "done",
+        "waiting": "waiting",
+        "sealed": "waiting",
+        "interrupted": "interrupted",
+        "term": "failed",
+    }
+    assert all(runs.replay(run.id).matches for run in runs.list())
+    yes = FunctionOracle(lambda request: {"ok": True} if request.schema else "Thanks.")
+    for name in ("waiting", "sealed"):
+        bot = Program.from_run(name, URL, oracle=yes, tools={"place": lambda item, count: item})
+        assert bot.invoke("yes", conversation_id=name).context["receipt"] == "mugs"
+    bot = Program.from_run("interrupted", URL, oracle=yes, tools={"place": never})
+    assert bot.resume("interrupted").context["receipt"] == "R-1"
+    assert bot.invoke("yes", conversation_id="done", message_id="m2").value == "Thanks."
+    term = Program.from_run("term", URL, oracle=FunctionOracle(never), tools={"file": str.upper})
+    assert term.resume("term").value == "A DRAFT"
+    assert pragma("integrity_check") == "ok"
+
+
+def test_a_new_format_is_reached_whole_or_not_at_all(monkeypatch):
+    restore(DUMPS[-1], monkeypatch)
+    now, step = len(schema.MIGRATIONS), "ALTER TABLE runs ADD COLUMN later TEXT"
+    schema.MIGRATIONS.append(f"{step}; DROP TABLE absent")
+    try:
+        with pytest.raises(StoreError):
+            Runs(URL)
+        assert pragma("user_version") == now
+        schema.MIGRATIONS[-1] = step
+        assert Runs(URL).replay("done").matches
+        assert pragma("user_version") == now + 1
+    finally:
+        schema.MIGRATIONS.pop()
