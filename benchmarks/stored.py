@@ -9,7 +9,7 @@ from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
-from contestants import Turn, burr, langgraph, message, ours, program, race, report
+from contestants import SLOTS, Turn, burr, langgraph, message, ours, program, race, report
 
 
 def size(file: Path) -> int:
@@ -41,24 +41,24 @@ def beside_peers(folder: Path, turns: int, rounds: int) -> None:
 
 
 def growth(folder: Path, late: int, crowd: int, rounds: int) -> None:
-    def aged(file: Path, turns: int) -> Turn:
+    def aged(file: Path, turns: int, next_message: int) -> Turn:
         turn = ours(program(file))
-        for number in range(-turns, 0):
+        for number in range(next_message - turns, next_message):
             turn(message(number))
         return turn
 
     crowded = program(folder / "crowded.db")
     for _ in range(crowd):
         crowded.invoke(message(0))
-    old = aged(folder / "late.db", late - late % 4)
-    times = []
-    for number in range(rounds):
+    late -= late % len(SLOTS)
+    old, times = aged(folder / "late.db", late, late), []
+    for first in range(late, late + 100 * rounds, 100):
         contestants = {
-            "turn 100": aged(folder / f"early-{number}.db", 100),
+            "turn 100": aged(folder / f"early-{first}.db", 100, first),
             f"turn {late:,}": old,
-            f"among {crowd:,}": aged(folder / "crowded.db", 100),
+            f"among {crowd:,}": aged(folder / "crowded.db", 100, first),
         }
-        times.append(race(contestants, 100))
+        times.append(race(contestants, 100, first))
     print(f"fsm-llm on SQLite, CPU µs a turn: median of the next 100, in {rounds} rounds")
     report(times, "turn 100")
 

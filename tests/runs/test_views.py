@@ -4,7 +4,7 @@ from contextlib import suppress
 import pytest
 
 from fsm_llm import HandlerBuilder, Program, Runs, call
-from fsm_llm.types import ConfigurationError
+from fsm_llm.types import ConfigurationError, FSMError
 from tests.bots import Chat, machine, shop, to, var
 from tests.runs.stage import (
     BANK_TOOLS,
