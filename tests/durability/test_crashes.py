@@ -117,12 +117,17 @@ def test_resume_finishes_the_step_and_the_retry_fetches_its_result(spawn):
     assert (bank.runs.get("c").status, len(noted("pay"))) == ("done", 1)
 
 
-def test_an_open_step_is_finished_before_the_next_message_is_taken(spawn):
-    bank = Bank()
-    bank.bot.start(conversation_id="c")
-    die_in(spawn, "understand", IDENTIFY)
-    assert bank.say(DETAILS).state == "confirm"
-    assert (bank.say(IDENTIFY).state, len(noted("check"))) == ("details", 1)
+def test_an_open_step_is_finished_before_the_next_event_is_taken(spawn):
+    bank = Bank().to_confirm()
+    die_in(spawn, "reply", YES)
+    assert bank.bot.end("c").state == "sent"
+    assert (bank.heard()[-1], len(noted("pay"))) == (YES, 1)
+
+
+def test_a_message_of_which_nothing_had_come_yet_leaves_the_run_as_it_was(spawn):
+    bank = Bank().to_confirm()
+    die_in(spawn, "understand", YES)
+    assert (bank.bot.resume("c").state, noted("pay")) == ("confirm", [])
 
 
 def test_a_first_message_that_dies_is_sent_again_to_the_same_conversation(spawn):

@@ -97,9 +97,13 @@ def test_each_turn_keeps_its_data_with_its_types_and_its_order(store, changes):
     assert [repr(turn.data) for turn in store.turns("r")] == wanted
 
 
+class Text(str):
+    pass
+
+
 def test_any_stretch_of_a_long_run_can_be_read(store, sealed):
     for n in range(1, 301):
-        add_turn(store, header(sealed=sealed), {"fixed": "x", "n": n})
+        add_turn(store, header(sealed=sealed), {"fixed": Text("x") if n > 200 else "x", "n": n})
     for first, last in [(1, 300), (127, 130), (129, 129), (257, None), (300, 999), (301, None)]:
         numbers = range(first, min(last or 300, 300) + 1)
         found = [turn.data for turn in store.turns("r", first, last)]

@@ -32,7 +32,6 @@ _ABOUT = re.compile(
     """,
     re.VERBOSE,
 )
-_REMEMBERED = 4096  # keys
 _NESTED = frozenset({dict, list})
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|[\s.-]+")
 _DIGITS = re.compile(r"\d(?:[ .-]?\d){2,}")
@@ -52,21 +51,17 @@ class Veil:
         def covers(key: str) -> bool:
             return declared[key] if key in declared else looks_secret(key)
 
-        self.covers = lru_cache(maxsize=_REMEMBERED)(covers)
-        self._open: set[str] = set()  # keys that have been found not to be sensitive
+        self.covers = lru_cache(maxsize=4096)(covers)
 
     def secrets(self, context: Record) -> list[str]:
         """Every sensitive value, at any depth, as text."""
         found: list[str] = []
-        if self._open.issuperset(context) and _NESTED.isdisjoint(map(type, context.values())):
+        if not any(map(self.covers, context)) and _NESTED.isdisjoint(map(type, context.values())):
             return found
         for key, value in context.items():
             if self.covers(key):
                 found += texts_in(value)
-                continue
-            if len(self._open) < _REMEMBERED:
-                self._open.add(key)
-            if type(value) in _NESTED:
+            elif type(value) in _NESTED:
                 for item in value if isinstance(value, list) else [value]:
                     found += self.secrets(item if isinstance(item, dict) else {"": item})
         return found

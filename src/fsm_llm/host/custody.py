@@ -104,6 +104,7 @@ class Custody:
         # A message is saved with the first thing that comes of it. Until then there is nothing to
         # lose, unless the run is new, or a reader would have to be told of a restart.
         step.journal.must_save = bool(not stored or stored.journal or step.listener)
+        step.journal.saves_outcomes = self.store.blocks  # memory dies with the process anyway
         self._open = _Open(compiled, step.journal, run, bool(stored and stored.journal))
         return carry_out(steps, step, self._save)
 
@@ -140,11 +141,14 @@ class Custody:
         step = self._step
         journal, compiled = step.journal, step.compiled
         record["event"], record["journal"] = journal.opening["event"], [*journal.entries.values()]
-        unknown = self.stored.data.get("unknown", []) if self.stored else []
+        before = self.stored.data if self.stored else {}
+        unknown = before.get("unknown", [])
         for entry in record["journal"]:
             if "call" in entry and is_unknown(entry):
                 unknown = [*unknown, {"turn": journal.turn, "at": entry["at"]}]
-        data = {"definition": compiled.digest, "setup": compiled.setup, "unknown": unknown}
+        data = {**before, "definition": compiled.digest, "unknown": unknown}
+        if data.get("setup") != compiled.setup:
+            data["setup"] = compiled.setup
         if snapshot:
             data["snapshot"], status, state = snapshot, snapshot["status"], snapshot["state"]
         else:

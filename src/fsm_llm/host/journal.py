@@ -84,6 +84,7 @@ class Journal:
         self.changed: list[str] = []  # model calls that were answered, though asked differently
         self.unsaved: list[Record] = [opening]
         self.must_save = True  # before the step next waits
+        self.saves_outcomes = True
         self.must_sync = False
         self._errors: dict[str, FSMError] = {}
 
@@ -167,6 +168,7 @@ class Journal:
         entry |= {"idempotent": True} if idempotent else {}
         self.entries.pop(entry["at"], None)
         self._note(entry)
+        self.must_save = True
         # Lost in a power cut, the start of an idempotent call would take its key along.
         self.must_sync |= timing_in(call.name) not in ONLOOKERS
 
@@ -193,7 +195,7 @@ class Journal:
         earlier = self.entries.get(entry["at"])
         self.entries[entry["at"]] = {**earlier, **entry} if earlier else entry
         self.unsaved.append(entry)
-        self.must_save = True
+        self.must_save |= self.saves_outcomes
 
     def check_reached(self, name: str | None = None) -> None:
         """A tool that ran, and that the program now passes by, may be about to run elsewhere."""

@@ -63,12 +63,13 @@ def strict(args: Sequence[Code], fn: Callable[..., Json]) -> Code:
     if not all(arg.pure for arg in args):
 
         def steps(frame: Frame) -> Steps:
-            found = []  # as in `values`, less one generator for each effect to pass through
-            for arg in args:
-                found.append(arg.run(frame) if arg.pure else (yield from arg.run(frame)))
-            return fn(*found)
+            return fn(*(yield from values(args, frame)))
 
-        return Code(steps, False)
+        def second_has_effects(frame: Frame) -> Steps:
+            return fn(args[0].run(frame), (yield from args[1].run(frame)))
+
+        is_usual = len(args) == 2 and args[0].pure
+        return Code(second_has_effects if is_usual else steps, False)
     if len(args) == 1 and (slot := args[0].slot) is not None:
         return Code(lambda frame: fn(frame[slot]), True)
     match runs := [arg.run for arg in args]:
@@ -124,7 +125,6 @@ def sequence(bindings: Sequence[tuple[int, Code]], result: Code) -> Code:
         return result
     if result.slot == bindings[-1][0]:
         return sequence(bindings[:-1], bindings[-1][1])
-    parts = [*bindings, (None, result)]
     runs, last = [(slot, code.run) for slot, code in bindings], result.run
 
     def plain(frame: Frame) -> Json:
@@ -133,13 +133,14 @@ def sequence(bindings: Sequence[tuple[int, Code]], result: Code) -> Code:
         return last(frame)
 
     def steps(frame: Frame) -> Steps:
-        for slot, code in parts:
+        for slot, code in bindings:
             while code.select:  # here, so that a branch without effects costs no generator
                 code = code.select(frame)
-            value = code.run(frame) if code.pure else (yield from code.run(frame))
-            if slot is None:
-                return value
-            frame[slot] = value
+            frame[slot] = code.run(frame) if code.pure else (yield from code.run(frame))
+        code = result
+        while code.select:
+            code = code.select(frame)
+        return code.run(frame) if code.pure else (yield from code.run(frame))
 
     # If only the result has effects, its generator will do for the whole.
     if all(code.pure for _, code in bindings):
@@ -193,11 +194,19 @@ def choice(scrutinee: Code, branches: Mapping[str, Code], default: Code | None) 
             value = test(frame)  # to say what is wrong
         return (type(value) in _KEYS and table.get(value, default)) or branch(value)
 
+    def run_by_field(frame: Frame) -> Json:
+        try:
+            value = frame[slot][name]
+        except (LookupError, TypeError):
+            value = test(frame)
+        return ((type(value) in _KEYS and table.get(value, default)) or branch(value)).run(frame)
+
     choose = select_by_field if scrutinee.field else select
     if not scrutinee.pure:
         return Code(steps, False)
-    pure = all(way.pure for way in ways)
-    return Code((lambda frame: choose(frame).run(frame)) if pure else steps, pure, select=choose)
+    if not all(way.pure for way in ways):
+        return Code(steps, False, select=choose)
+    return Code(run_by_field if scrutinee.field else lambda frame: select(frame).run(frame), True)
 
 
 def attempt(code: Code) -> Code:

@@ -206,11 +206,12 @@ class _Compiler:
         before = self.var(term.history_var, scope).run if term.history_var else None
         after = self.var(term.messages_var, scope).run if term.messages_var else None
         turns = [("system", term.system), *term.examples] if term.system else [*term.examples]
+        fixed = [{"role": role, "content": content} for role, content in turns]
         schema, streams = term.json_schema, term.streaming and term.json_schema is None
         model, temperature = term.model_override, term.temperature
 
         def ask(frame: Frame) -> Steps:
-            messages = [{"role": role, "content": content} for role, content in turns]
+            messages = list(map(dict.copy, fixed))
             if before:
                 messages += before(frame)
             if prompt := template.render({var: value(frame) for var, value in inputs}):

@@ -70,7 +70,8 @@ class Commit:
 
 @runtime_checkable
 class Store(Protocol):
-    # Whether its calls wait for I/O, so that async code must make them in a thread.
+    # Whether its calls wait for I/O, so that async code must make them in a thread. One that does
+    # not block lasts no longer than the process.
     blocks: bool
     # Whether it seals the runs whose header says so.
     seals: bool

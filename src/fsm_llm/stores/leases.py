@@ -6,6 +6,7 @@ import itertools
 import os
 import threading
 import time
+import weakref
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -18,26 +19,27 @@ LEASE_SECONDS = 10.0
 _count = itertools.count()
 # The holders of this process that have not let go, in any store.
 _active: set[str] = set()
+_keepers: weakref.WeakSet[Keeper] = weakref.WeakSet()
 
 
 @cache
-def _process(pid: int) -> str:
+def _process() -> str:
     """Where a pid means something, the pid, and what tells this process from an earlier one."""
     try:
         with open("/proc/sys/kernel/random/boot_id", "rb") as boot:
             space = f"{zlib.crc32(boot.read()):x}{os.stat('/proc/self/ns/pid').st_ino:x}"
     except OSError:
         space = ""
-    return f"{space}.{pid}.{os.urandom(6).hex()}"
+    return f"{space}.{os.getpid()}.{os.urandom(6).hex()}"
 
 
 def new_holder() -> str:
-    return f"{_process(os.getpid())}.{next(_count)}"
+    return f"{_process()}.{next(_count)}"
 
 
 def is_gone(holder: str) -> bool:
     """Whether a holder is known to have ended, so that its lease need not run out first."""
-    mine, theirs = _process(os.getpid()).split("."), holder.split(".")[:3]
+    mine, theirs = _process().split("."), holder.split(".")[:3]
     if theirs == mine:
         return holder not in _active
     if not mine[0] or theirs[0] != mine[0]:
@@ -58,6 +60,10 @@ class Keeper:
 
     def __init__(self, renew: Callable[[list[tuple[str, str]]], None], every: float) -> None:
         self._renew, self._every = renew, every
+        self.reset()
+        _keepers.add(self)
+
+    def reset(self) -> None:
         self._held: dict[str, str] = {}
         self._lock = threading.Lock()
         self._thread: threading.Thread | None = None
@@ -90,3 +96,17 @@ class Keeper:
             # If it goes on failing, the lease lapses, and the step's next write says so.
             with suppress(StoreError):
                 self._renew(held)
+
+
+def _forget() -> None:
+    """A forked child has neither its parent's threads nor its leases."""
+    _process.cache_clear()
+    _process()
+    _active.clear()
+    for keeper in _keepers:
+        keeper.reset()
+
+
+_process()  # now, since threads that raced for it would each get another
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget)

@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import hmac
+import json
+import marshal
 import os
 import threading
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from fsm_llm.stores.base import Commit, Listed, Run, Stored, Turn, lease_lost
 from fsm_llm.types import Record
+
+# Turns that are packed together: as bytes they take a quarter of the room, and none of the garbage
+# collector's time. `marshal` writes what they share only once.
+_BATCH = 16
 
 
 @dataclass(slots=True)
 class _Kept:
     run: Run
     journal: list[Record] = field(default_factory=list)
+    packed: list[bytes] = field(default_factory=list)  # the earlier turns, in batches
     turns: list[Turn] = field(default_factory=list)
     messages: dict[str, int] = field(default_factory=dict)
     pins: set[str] = field(default_factory=set)
@@ -98,6 +106,9 @@ class MemoryStore:
             kept = self._runs[run.id] = _Kept(run)
         kept.run, kept.journal = run, list(commit.journal)
         for turn in commit.turns:
+            if len(kept.turns) == _BATCH:
+                kept.packed.append(_packed(kept.turns))
+                kept.turns = []
             kept.turns.append(turn)
             if turn.message_id is not None:
                 kept.messages[turn.message_id] = turn.number
@@ -107,8 +118,15 @@ class MemoryStore:
             kept.pins.add(digest)
 
     def turns(self, run_id: str, first: int = 1, last: int | None = None) -> Iterator[Turn]:
-        kept = self._runs.get(run_id)
-        return iter(kept.turns[first - 1 : last] if kept else ())
+        with self._lock:
+            if (kept := self._runs.get(run_id)) is None:
+                return
+            packed, latest = kept.packed[(first - 1) // _BATCH :], kept.turns[:]
+        for turn in chain(map(Turn._make, chain.from_iterable(map(marshal.loads, packed))), latest):
+            if last is not None and turn.number > last:
+                return
+            if turn.number >= first:
+                yield turn
 
     def turn_of(self, run_id: str, message_id: str) -> int | None:
         kept = self._runs.get(run_id)
@@ -152,3 +170,10 @@ class MemoryStore:
 
     def close(self) -> None:
         pass
+
+
+def _packed(turns: Sequence[Turn]) -> bytes:
+    try:
+        return marshal.dumps([*map(tuple, turns)])
+    except ValueError:  # it takes no subclass of str or dict
+        return marshal.dumps(json.loads(json.dumps(turns)))

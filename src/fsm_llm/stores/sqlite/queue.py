@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 
 from fsm_llm.stores.leases import Keeper, is_gone
@@ -15,14 +14,7 @@ HOLDS = "(SELECT holder FROM queue WHERE run_id = ?1 ORDER BY position LIMIT 1) 
 class Queue:
     def __init__(self, database: Database, seconds: float) -> None:
         self._database, self._seconds = database, seconds
-        self._keepers: dict[int, Keeper] = {}
-
-    @property
-    def keeper(self) -> Keeper:
-        pid = os.getpid()  # a forked child has neither its parent's thread nor its leases
-        return self._keepers.get(pid) or self._keepers.setdefault(
-            pid, Keeper(self._renew, self._seconds / 4)
-        )
+        self.keeper = Keeper(self._renew, seconds / 4)
 
     def claim(self, run_id: str, holder: str) -> bool:
         is_new = self.keeper.keep(run_id, holder)
