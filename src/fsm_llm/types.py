@@ -222,7 +222,7 @@ class UnstorableResultError(ToolExecutionError):
 
 
 class OutcomeUnknownError(ToolError):
-    """A tool was started, and its process ended before the result was recorded."""
+    """A tool may have acted, but no result is on record. A tool that cannot tell raises it too."""
 
 
 class HandlerSystemError(FSMError):

@@ -12,6 +12,8 @@ from fsm_llm.types import (
     OracleError,
     OutcomeUnknownError,
     ProviderError,
+    ReplayMismatchError,
+    ToolExecutionError,
 )
 from tests.durability.bank import DETAILS, HELLO, IDENTIFY, URL, YES, Bank, note, noted, say
 from tests.durability.workers import pause
@@ -234,3 +236,23 @@ def test_parallel_tools_each_keep_a_key_of_their_own(spawn):
     assert [len(each) for each in keys] == [1] * 5
     assert len(set.union(*keys)) == 5
     assert sum(len(noted(item)) for item in "abcde") <= 7  # two were under way
+
+
+def test_a_tool_that_has_been_renamed_since_it_ran_is_not_run_under_its_new_name():
+    def program(name):
+        term = chain([("paid", call(name))], call("file", "paid"))
+        tools = {name: lambda: note("pay"), "file": lambda paid: 1 / 0}
+        return Program.from_term(term, tools=tools, session=URL)
+
+    with pytest.raises(ToolExecutionError):
+        program("pay").invoke(conversation_id="job")
+    with pytest.raises(ReplayMismatchError, match="'pay' was called"):
+        program("charge").resume("job")
+    assert len(noted("pay")) == 1
+
+
+def test_an_unnamed_term_does_not_give_another_terms_value():
+    Program.from_term(call("pay"), tools={"pay": list}, session=URL).invoke(conversation_id="o1")
+    refund = Program.from_term(call("refund"), tools={"refund": list}, session=URL)
+    with pytest.raises(InputError, match="another term's"):
+        refund.invoke(conversation_id="o1")

@@ -190,3 +190,23 @@ def test_a_program_stops_when_a_newer_release_migrates_its_file():
     with pytest.raises(StoreError, match="format 99, which is newer"):
         bank.say(YES)
     assert noted("pay") == []
+
+
+def test_a_message_sent_again_to_a_restored_backup_has_the_same_key():
+    bank = Bank(keyed=True).to_confirm()
+    sql("VACUUM INTO 'backup.db'")
+    bank.say(YES)
+    bank.bot.store.close()
+    shutil.copy("backup.db", FILE)
+    say(YES, keyed=True)
+    first, second = noted("pay")
+    assert first == second
+
+
+def test_no_tool_starts_once_the_files_have_been_deleted():
+    bank = Bank().to_confirm()
+    for file in Path().glob("bank.db*"):
+        file.unlink()
+    with pytest.raises(StoreError, match="deleted while it was open"):
+        bank.say(YES)
+    assert noted("pay") == []

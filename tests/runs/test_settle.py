@@ -127,3 +127,30 @@ def test_a_bad_answer_settles_nothing(store, held, answer):
     with pytest.raises((ConfigurationError, InputError)):
         Runs(store).settle(held, **answer)
     assert Runs(store).get(held).status == "unknown"
+
+
+def test_a_slip_in_settling_is_refused_and_can_be_put_right(store):
+    run, runs = crashed(store), Runs(store)
+    assert [each.id for each in runs.list(status="unknown")] == [run]
+    with pytest.raises(InputError, match="'receipt' cannot hold this result"):
+        runs.settle(run, result={"id": "R-9"})
+    with pytest.raises(ConfigurationError, match="retry=True"):
+        runs.settle(run, retry="no")
+    runs.settle(run, result="R-9")
+    assert joined(run, shop(), store).turn.context["receipt"] == "R-9"
+
+
+def test_a_tool_that_cannot_tell_its_outcome_is_not_called_again(store):
+    calls = []
+
+    def pay():
+        calls.append(1)
+        raise OutcomeUnknownError("the bank timed out")
+
+    program = Program.from_term(call("pay"), tools=[pay], session=store)
+    for _ in range(2):
+        with pytest.raises(OutcomeUnknownError, match="'pay'") as raised:
+            program.invoke(conversation_id="job")
+        assert raised.value.details["run_id"] == "job"
+    program.runs.settle("job", result="R-1")
+    assert (program.resume("job").value, calls) == ("R-1", [1])

@@ -130,7 +130,11 @@ def test_a_term_s_input_that_looks_secret_is_masked_wherever_it_goes(store):
 
 
 def test_a_failed_term_says_why(store):
-    program = Program.from_term(call("f"), tools={"f": lambda: 1 / 0}, session=store)
+    divisors = iter([0, 1])
+    program = Program.from_term(call("f"), tools={"f": lambda: 1 / next(divisors)}, session=store)
     with pytest.raises(FSMError):
         program.invoke(conversation_id="job")
-    assert "ZeroDivisionError" in program.runs.show("job")["open"]["error"]
+    [failure] = program.runs.show("job")["open"]["failures"]
+    assert "ZeroDivisionError" in failure
+    program.resume("job")
+    assert program.runs.show("job")["turns"][0]["failures"] == [failure]

@@ -25,6 +25,7 @@ from fsm_llm.runtime import Term, check, compile_term, leaves, load_term
 from fsm_llm.runtime.terms import streaming_result
 from fsm_llm.types import Json, Record, StoreError
 
+UNNAMED = "term"
 PRIMITIVES = {**handlers.PRIMITIVES, **moves.PRIMITIVES, **dialog.PRIMITIVES}
 
 
@@ -82,7 +83,7 @@ class Compiled:
         self,
         source: FSMDefinition | Term,
         setup: Setup,
-        name: str = "term",
+        name: str = UNNAMED,
         inputs: Collection[str] | None = None,
         *,
         is_stored: bool = False,

@@ -23,6 +23,7 @@ from fsm_llm.types import FSMError, Json, LeaseLostError, OutcomeUnknownError, R
 
 T = TypeVar("T")
 
+MAX_FAILURES = 20  # of a term's tries, that its record keeps
 # Seconds between looks at a lease that another process holds.
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.002, 0.05
 
@@ -100,7 +101,7 @@ class Custody:
             )
         if stored and stored.journal:
             journal = unsaved.added_to(journal, (self.store.identity, self.run_id))
-        step.journal = Journal(self.run_id, run.turns + 1, opening, journal[1:])
+        step.journal = Journal(run, opening, journal[1:])
         # A message is saved with the first thing that comes of it. Until then there is nothing to
         # lose, unless the run is new, or a reader would have to be told of a restart.
         step.journal.must_save = bool(not stored or stored.journal or step.listener)
@@ -152,7 +153,7 @@ class Custody:
         if snapshot:
             data["snapshot"], status, state = snapshot, snapshot["status"], snapshot["state"]
         else:
-            status, state = "done", None
+            status, state, record["failures"] = "done", None, journal.opening.get("failures", [])
         was = self._sealed(journal.unsaved, snapshot["context"] if snapshot else record["value"])
         run = Run(*was[:5], time.time(), was.sealed, journal.turn, status, state, "", len(unknown))
         turn = Turn(journal.turn, journal.opening["message_id"], record, data)
@@ -164,12 +165,14 @@ class Custody:
         """Keep the open step, which has failed, for a person or for another try."""
         step = self._step
         journal = step.journal.after_failure(raised)
+        raised.details = {**raised.details, "run_id": self.run_id}
         run = self._sealed(journal)._replace(updated=time.time())
         if isinstance(raised, OutcomeUnknownError) or any(map(is_unknown, journal)):
             run = run._replace(halt="held", unknown=run.unknown + sum(map(is_unknown, journal)))
         else:
             run = run._replace(halt="shelved", status="failed")
-            journal[0] = {**journal[0], "failure": str(raised)}
+            failures = [*journal[0].get("failures", ()), str(raised)]
+            journal[0] = {**journal[0], "failures": failures[-MAX_FAILURES:]}
         self.write(self._commit(run, journal=journal), release=True)
         self._open = None
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from fsm_llm.host import bindings
-from fsm_llm.host.compiled import Compiled
+from fsm_llm.host.compiled import UNNAMED, Compiled
 from fsm_llm.host.custody import Custody, holding
 from fsm_llm.host.events import result_of
 from fsm_llm.host.schedule import Work, carry_out
@@ -55,6 +55,11 @@ def evaluate_stored(
             event = (done.record if done else journal[0])["event"]
             if data and data != event["inputs"]:
                 raise InputError(f"run {run_id!r} was begun with other inputs; choose another id")
+            if done and compiled.name == UNNAMED and stored.run.definition != compiled.digest:
+                raise InputError(
+                    f"run {run_id!r} is another term's; choose another id, or if this is a new "
+                    "version of that term, read its value with runs.show. Give terms a name="
+                )
             if done:
                 return result_of(run_id, done)
             step.reset(always=True)
@@ -65,7 +70,6 @@ def evaluate_stored(
         except (StoreError, ReplayMismatchError):
             raise  # the step has not failed, only stopped
         except FSMError as error:
-            error.details = {**error.details, "run_id": run_id}
             yield partial(custody.halt, error)
             raise
         turn = yield partial(custody.finish, {"value": value, "cost": step.cost})

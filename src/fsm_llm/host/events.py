@@ -25,7 +25,8 @@ def new_id(source: bytes | None = None) -> str:
 
 def checked_id(value: object, what: str) -> str:
     if not isinstance(value, str) or not 0 < len(value) <= MAX_ID or not value.isprintable():
-        raise InputError(f"{what} must be printable text of 1 to {MAX_ID} characters")
+        cure = "" if isinstance(value, str | None) else "; give str() of it"
+        raise InputError(f"{what} must be printable text of 1 to {MAX_ID} characters{cure}")
     return value
 
 

@@ -1,7 +1,7 @@
 """The journal of one step: what its effects came to, by address. It does no I/O.
 
-The first entry is the opening: the `event`, its `message_id`, and for a term that has failed, the
-`failure`. Each other has the address `at`, a `print` of the request, and
+The first entry is the opening: the `event`, its `message_id`, and for a term that has failed, its
+`failures`. Each other has the address `at`, a `print` of the request, and
 
     for a model call   `usage`, and the `answer` as it came, or an `error`
     for a function     its name as `call`, its `args`, its idempotency `key`, whether it is
@@ -24,6 +24,7 @@ from fsm_llm.handlers.hooks import ONLOOKERS, timing_in
 from fsm_llm.host.tasks import Task
 from fsm_llm.runtime import Ask, Call
 from fsm_llm.runtime.values import copied
+from fsm_llm.stores import Run
 from fsm_llm.types import (
     FSMError,
     Json,
@@ -75,8 +76,9 @@ def idempotency_key(scope: str, address: str) -> str:
 
 
 class Journal:
-    def __init__(self, run_id: str, turn: int, opening: Record, recorded: Sequence[Record]) -> None:
-        self.run_id, self.turn, self.opening = run_id, turn, opening
+    def __init__(self, run: Run, opening: Record, recorded: Sequence[Record]) -> None:
+        self.run_id, self.turn, self.opening = run.id, run.turns + 1, opening
+        self._created = run.created
         self.entries = merged(recorded) if recorded else {}
         self._recorded = frozenset(self.entries)
         self.unreached = set(self.entries)  # recorded earlier, and not yet asked for
@@ -93,8 +95,12 @@ class Journal:
 
     @property
     def scope(self) -> str:
-        """What makes its idempotency keys differ from any other step's."""
-        return f"{self.run_id}/{self.turn}/{self.opening['event']['time']!r}"
+        """What makes its idempotency keys differ from any other step's.
+
+        By its id if it has one, so that a message sent again to a restored backup has its keys.
+        """
+        event = self.opening["message_id"] or self.opening["event"]["time"]
+        return f"{self.run_id}/{self._created!r}/{self.turn}/{event!r}"
 
     @property
     def has_calls(self) -> bool:
@@ -159,7 +165,7 @@ class Journal:
         """Record that a function is about to be called."""
         entry: Record = {"at": call.address, "call": call.name, "print": None}
         if not timing_in(call.name):
-            self.check_reached(call.name)
+            self.check_reached()
             text = _arguments(call)
             entry["print"] = _hash(text, 8).hex()
             if len(text) <= MAX_ARGS:
@@ -197,11 +203,11 @@ class Journal:
         self.unsaved.append(entry)
         self.must_save |= self.saves_outcomes
 
-    def check_reached(self, name: str | None = None) -> None:
-        """A tool that ran, and that the program now passes by, may be about to run elsewhere."""
+    def check_reached(self) -> None:
+        """A tool that ran, and that the program now passes by, may run again under another name."""
         for address in self.unasked:
             called = self.entries[address].get("call")
-            if called and name in (None, called) and not timing_in(called):
+            if called and not timing_in(called):
                 raise self.mismatch(f"{called!r} was called at {address}, and now is not")
 
     def mismatch(self, what: str) -> ReplayMismatchError:

@@ -24,6 +24,7 @@ from fsm_llm.types import (
     InputError,
     Json,
     OracleError,
+    OutcomeUnknownError,
     ToolExecutionError,
     ToolNotFoundError,
     UnstorableResultError,
@@ -219,7 +220,13 @@ def _as_failure(effect: Effect, error: Exception) -> FSMError:
     if isinstance(effect, Call):
         if isinstance(error, HandlerExecutionError):
             return error
-        failure = ToolExecutionError(f"tool {effect.name!r} raised {cause}")
+        if isinstance(error, OutcomeUnknownError):
+            failure = OutcomeUnknownError(
+                f"tool {effect.name!r} cannot tell its outcome: {error}",
+                {"call": effect.name, "at": effect.address},
+            )
+        else:
+            failure = ToolExecutionError(f"tool {effect.name!r} raised {cause}")
     elif isinstance(error, OracleError | ConfigurationError):
         return error
     else:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import sys
 import time
 from collections.abc import Callable, Collection, Mapping
 from datetime import timedelta
@@ -13,6 +14,7 @@ from fsm_llm.formats import Source, load_definition
 from fsm_llm.host import Job, Step, connect, run_blocking
 from fsm_llm.host.custody import Custody, holding
 from fsm_llm.host.events import checked_id, new_id
+from fsm_llm.host.journal import is_unknown, merged
 from fsm_llm.host.schedule import Work
 from fsm_llm.host.step import NO_WORLD
 from fsm_llm.runs import edits
@@ -28,6 +30,7 @@ from fsm_llm.types import (
     Json,
     Record,
     ReplayMismatchError,
+    StoreError,
     require_count,
     suggest,
 )
@@ -53,11 +56,22 @@ class Runs:
             )
         if limit is not None:
             require_count("limit", limit, 0)
-        runs = map(RunInfo.of, self.store.runs(name))
+        runs = map(RunInfo.of, self.store.runs(name and checked_id(name, "the name")))
         found = (
-            r for r in runs if status in (None, r.status) or (status == "unknown" and r.unknown)
+            run
+            for run in runs
+            if status in (None, run.status) or (status == "unknown" and self._has_doubt(run))
         )
-        return builtins.list(islice(found, limit))
+        return builtins.list(islice(found, limit and min(limit, sys.maxsize)))
+
+    def _has_doubt(self, run: RunInfo) -> bool:
+        if run.unknown or run.status != "interrupted":
+            return bool(run.unknown)
+        try:
+            stored = self.store.load(run.id)
+        except StoreError:
+            return True  # without its key, there is no telling
+        return bool(stored and any(map(is_unknown, merged(stored.journal[1:]).values())))
 
     def get(self, run_id: str) -> RunInfo:
         if (listed := self.store.find(checked_id(run_id, "the run's id"))) is None:
@@ -115,8 +129,8 @@ class Runs:
     ) -> None:
         """Say what came of a call with an unknown outcome: its `result`, that it failed with an
         `error`, or that it did nothing and is to `retry`. Of several, `at` names one."""
-        if (result is not _NOTHING) + (error is not None) + bool(retry) != 1:
-            raise ConfigurationError("give exactly one of a result, an error and retry")
+        if type(retry) is not bool or (result is not _NOTHING) + (error is not None) + retry != 1:
+            raise ConfigurationError("give exactly one of a result, an error and retry=True")
         outcome: Record | None = None if error is None else {"error": str(error)}
         if result is not _NOTHING:
             outcome = {"value": plain(result, "the result")}
@@ -139,7 +153,7 @@ class Runs:
         """
         if isinstance(ids, str) or not all(isinstance(m or {}, Mapping) for m in (states, fields)):
             raise ConfigurationError("ids takes a list, and states and fields a dict each")
-        new = load_definition(definition)
+        new, name = load_definition(definition), name and checked_id(name, "the name")
         return migrate(self.store, new, states or {}, fields or {}, ids, name or new.name, dry_run)
 
     def delete(self, run_id: str) -> None:
@@ -157,7 +171,7 @@ class Runs:
         before = time.time() - older_than.total_seconds()
         old = [
             each.run
-            for each in self.store.runs(name)
+            for each in self.store.runs(name and checked_id(name, "the name"))
             if each.run.updated <= before
             and not each.run.unknown
             and RunInfo.of(each).status in ("done", "failed")

@@ -6,13 +6,17 @@ import time
 from functools import partial
 
 from fsm_llm.handlers.hooks import timing_in
+from fsm_llm.host.compiled import source_of
 from fsm_llm.host.custody import Custody
 from fsm_llm.host.journal import is_unknown, merged
 from fsm_llm.host.schedule import Work
+from fsm_llm.machine import FSMDefinition
+from fsm_llm.machine.values import Unfit, fitter
 from fsm_llm.runs.lookup import no_run
+from fsm_llm.runtime import Term
 from fsm_llm.runtime.logic import EVERYTHING
 from fsm_llm.stores import Commit, Run, Stored, Turn
-from fsm_llm.types import InputError, Record
+from fsm_llm.types import InputError, Json, Record
 
 
 def edited(run: Run, data: Record, kind: str, **details: object) -> tuple[Run, Turn]:
@@ -61,10 +65,28 @@ def settle(at: str | None, outcome: Record | None, custody: Custody) -> Work[Non
         raise InputError(f"say which call with --at (at= in Python), one of: {listed}")
     at = at or places[0]
     if waiting:
+        if outcome and outcome.get("value") is not None:
+            source = source_of(custody.store.document(stored.run.definition))
+            _check_fit(source, entries[at], outcome["value"])
         commit = _in_open_step(stored, entries, at, outcome, len(waiting) - 1)
     else:
         commit = _afterwards(stored, past[places.index(at)], outcome)
     yield partial(custody.write, commit, release=True)
+
+
+def _check_fit(source: FSMDefinition | Term, entry: Record, result: Json) -> None:
+    """A result that its field refuses would fail the call, and a call is settled only once."""
+    if not isinstance(source, FSMDefinition):
+        return
+    for name, state in source.states.items():
+        invoke = state.invoke
+        is_there = f"/{name}/" in f"/{entry['at']}"
+        if invoke and invoke.tool == entry["call"] and is_there:
+            spec = (source.fields or {}).get(invoke.into or "")
+            try:
+                fitter(spec.fragment() if spec else {})(result)
+            except Unfit as fault:
+                raise InputError(f"{invoke.into!r} cannot hold this result: it {fault}") from None
 
 
 def _in_open_step(

@@ -21,7 +21,7 @@ from fsm_llm.machine import FSMDefinition
 from fsm_llm.runs.edits import forked
 from fsm_llm.runs.lookup import find_run
 from fsm_llm.runtime import Call, Emit
-from fsm_llm.stores import Store, Turn
+from fsm_llm.stores import Run, Store, Turn
 from fsm_llm.types import FSMError, InputError, Json, Record
 
 # Events that ran the program. The others are a person's, and only set the run's data.
@@ -49,9 +49,9 @@ class Replay:
 
 
 class _Offline(Step):
-    def __init__(self, run_id: str, record: Record) -> None:
+    def __init__(self, run: Run, record: Record) -> None:
         super().__init__(NO_WORLD)
-        self.journal = self.record = Journal(run_id, 0, {}, record["journal"])
+        self.journal = self.record = Journal(run, {}, record["journal"])
 
     def settle(self, task: Task) -> bool:
         effect = task.effect
@@ -72,11 +72,11 @@ def replay(store: Store, run_id: str, against: Source | None, strict: bool) -> R
     if against is not None and run.kind == "term":
         raise InputError(f"run {run_id!r} is a term's; only a conversation can take a file")
     other = None if against is None else load_definition(against)
-    return Replay(tuple(_replayed(store, run_id, run.turns, other, strict)))
+    return Replay(tuple(_replayed(store, run, other, strict)))
 
 
 def _replayed(
-    store: Store, run_id: str, last: int, against: FSMDefinition | None, strict: bool
+    store: Store, run: Run, against: FSMDefinition | None, strict: bool
 ) -> Iterator[ReplayedTurn]:
     other = against and document_of(against)
 
@@ -86,7 +86,7 @@ def _replayed(
         return Compiled.stored(document, digest_of(document), Setup.stand_in(json.loads(setup)))
 
     snapshot: Record | None = None
-    for turn in store.turns(run_id, 1, last):
+    for turn in store.turns(run.id, 1, run.turns):
         kind = turn.record["event"]["type"]
         if kind == "migrate":
             snapshot = turn.data["snapshot"]
@@ -95,7 +95,7 @@ def _replayed(
         if kind not in _RUN:
             continue
         compiled = compiled_for(turn.data["definition"], json.dumps(turn.data["setup"]))
-        step = _Offline(run_id, turn.record)
+        step = _Offline(run, turn.record)
         try:
             snapshot, value, difference = _again(compiled, step, turn, snapshot)
         except FSMError as error:

@@ -23,7 +23,8 @@ from fsm_llm.types import Json, OracleError, Record, Usage
 EXPORT_FORMAT = 1
 # The parts of a view that hold what users, models and tools wrote.
 _CONTEXTS = ("initial_context", "context")
-_CONTENT = (*_CONTEXTS, "message", "reply", "inputs", "value", "args", "answer", "error", "failure")
+_FAILURES = ("error", "failure", "failures")
+_CONTENT = (*_CONTEXTS, *_FAILURES, "message", "reply", "inputs", "value", "args", "answer")
 
 
 def view(store: Store, stored: Stored, info: RunInfo, *, reveal: bool, whole: bool) -> Record:
@@ -86,7 +87,7 @@ def _turn(turn: Turn, reveal: bool) -> Record:
         step["reply"] = reply_in(record)
         step |= {part: snapshot[part] for part in ("state", "status", "context")}
     elif "value" in record:
-        step["value"] = record["value"]
+        step["value"], step["failures"] = record["value"], record.get("failures", [])
     calls, *usage = record.get("cost", (0,))
     return {
         **step,
@@ -101,8 +102,8 @@ def _turn(turn: Turn, reveal: bool) -> Record:
 def _pending(stored: Stored) -> Record:
     opening, *entries = stored.journal
     step = _opening(stored.run.turns + 1, opening["event"], opening["message_id"])
-    if stored.run.halt == "shelved" and "failure" in opening:
-        step["error"] = opening["failure"]
+    if failures := opening.get("failures"):
+        step["failures"] = failures
     return {**step, "calls": [_call(entry) for entry in merged(entries).values()]}
 
 

@@ -26,7 +26,7 @@ _FORMS = "'sqlite:///relative.db', 'sqlite:////absolute.db', 'memory' or a Store
 
 def open_store(session: Session, *, create: bool = True) -> Store:
     """The store that `session=` means. Without `create`, its file must exist."""
-    if session is None or session in ("memory", "memory://", "sqlite:///:memory:"):
+    if session is None or session in ("memory", ":memory:", "memory://", "sqlite:///:memory:"):
         return MemoryStore()
     if isinstance(session, Store):
         return session

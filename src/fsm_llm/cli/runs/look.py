@@ -116,6 +116,8 @@ def _show_step(screen: Screen, step: Record, kind: str, with_answers: bool) -> N
         _line(screen, "you> ", step["message"])
     if "inputs" in step:
         _line(screen, " in> ", brief(step["inputs"]))
+    for failure in step.get("failures", ()):
+        _line(screen, "err> ", failure)
     for old, new in (*step.get("states", {}).items(), *step.get("fields", {}).items()):
         screen.say((f"{_MARGIN}{old} {f'is now {new}' if new else 'is dropped'}", "dim"))
     for call in step["calls"]:

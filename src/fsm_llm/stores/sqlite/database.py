@@ -75,6 +75,11 @@ class Database:
         if sync and (log := self._log):
             try:
                 _sync(log.handle)
+                if os.fstat(log.handle).st_nlink < log.names:
+                    raise StoreError(
+                        f"{self.path}: its files were deleted while it was open, so nothing can "
+                        "be saved; restore them, and restart this program"
+                    )
             except OSError as error:
                 raise self._explained(sqlite3.OperationalError("disk I/O")) from error
         return value
@@ -168,6 +173,7 @@ class _Log:
 
     def __init__(self, path: str) -> None:
         self.handle = os.open(path, os.O_RDWR)
+        self.names = min(os.fstat(self.handle).st_nlink, 1)  # some file systems do not count them
         weakref.finalize(self, os.close, self.handle).atexit = False
 
 
