@@ -166,10 +166,11 @@ class _Dialog:
             n: self._understand(n, form) for n, form in self.forms.items() if _asks_anything(form)
         }
         understood = _step("settled", None, attempt(by_state(calls, "run")))
+        back = _step("go_back", list(self.fields.by_name))
         vetted = _then(
-            _if(_step("has", "recheck"), _step("go_back", list(self.fields.by_name))),
-            hook(At.CONTEXT_UPDATE),
-            _step("vetted", None, "before"),
+            switch(field("run", "recheck"), {None: "run"}, back),
+            _if(_step("has", "updated"), hook(At.CONTEXT_UPDATE)),
+            _if(field("run", "halted"), _step("vetted", None, "before")),
         )
         return _then(
             _step("listen", listen, field("event", "text")),
@@ -183,7 +184,7 @@ class _Dialog:
                         _unless_halted(switch(field("run", "message"), {"": "run"}, understood)),
                     ),
                 ],
-                _if(_step("has", "updated"), vetted),
+                vetted,
             ),
             _unless_halted(app("move", "run")),
             hook(At.POST_PROCESSING),

@@ -56,7 +56,7 @@ _TURN: Record = {
     "said": "",  # as everything after it does
     "secrets": (),
     "notices": (),
-    "recheck": (),  # corrected fields that a check has read
+    "recheck": None,  # corrected fields that a check has read, if any
     "folded": 0,
     "reply": None,
 }
@@ -148,8 +148,6 @@ def settled(run: Record, attempted: Record) -> Record:
 
 def vetted(run: Record, before: Record) -> Record:
     """A CONTEXT_UPDATE handler that fails takes the updates with it."""
-    if not run["halted"]:
-        return run
     kept = {key: before[key] for key in ("context", "marks", "stated", "extras")}
     return stopped(run, run["error"], **kept)
 

@@ -118,7 +118,8 @@ class Absorb:
             if not updates.keys().isdisjoint(vouched):
                 context.pop(name, None)  # it was a yes to other values
         if after["read"]:
-            after["recheck"] = [k for k in updates if k in after["read"] and k not in form["own"]]
+            checked = [key for key in updates if key in after["read"] and key not in form["own"]]
+            after["recheck"] = checked or None
         if form["defaults"]:
             given = [key for key in (*updates, *reading.restated) if key in form["defaults"]]
             after["stated"] = sorted({*after["stated"], *given})

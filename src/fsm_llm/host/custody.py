@@ -140,13 +140,13 @@ class Custody:
     def finish(self, record: Record, snapshot: Record | None = None, release: bool = True) -> Turn:
         """Commit the open step as the run's next turn. A term's run has no snapshot."""
         step = self._step
-        journal, compiled = step.journal, step.compiled
+        journal, compiled, number = step.journal, step.compiled, step.run.turns + 1
         record["event"], record["journal"] = journal.opening["event"], [*journal.entries.values()]
         before = self.stored.data if self.stored else {}
         unknown = before.get("unknown", [])
         for entry in record["journal"]:
             if "call" in entry and is_unknown(entry):
-                unknown = [*unknown, {"turn": journal.turn, "at": entry["at"]}]
+                unknown = [*unknown, {"turn": number, "at": entry["at"]}]
         data = {**before, "definition": compiled.digest, "unknown": unknown}
         if data.get("setup") != compiled.setup:
             data["setup"] = compiled.setup
@@ -155,8 +155,8 @@ class Custody:
         else:
             status, state, record["failures"] = "done", None, journal.opening.get("failures", [])
         was = self._sealed(journal.unsaved, snapshot["context"] if snapshot else record["value"])
-        run = Run(*was[:5], time.time(), was.sealed, journal.turn, status, state, "", len(unknown))
-        turn = Turn(journal.turn, journal.opening["message_id"], record, data)
+        run = Run(*was[:5], time.time(), was.sealed, number, status, state, "", len(unknown))
+        turn = Turn(number, journal.opening["message_id"], record, data)
         self.write(self._commit(run, (turn,)), release=release)
         self._open = None
         return turn

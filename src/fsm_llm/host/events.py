@@ -64,7 +64,7 @@ def result_of(run_id: str, turn: Turn, error: FSMError | None = None) -> Record:
         result["value"] = copied(record["value"])
         return result
     context = snapshot["context"]
-    result["context"] = {key: copied(context[key]) for key in filterfalse(is_internal, context)}
+    result["context"] = copied({key: context[key] for key in filterfalse(is_internal, context)})
     result["value"], result["state"] = reply_in(record), snapshot["state"]
     result["status"], result["wants_secret"] = snapshot["status"], snapshot["wants_secret"]
     if "error" in record:

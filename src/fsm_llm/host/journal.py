@@ -76,18 +76,17 @@ def idempotency_key(scope: str, address: str) -> str:
 
 
 class Journal:
+    must_save = True  # before the step next waits
+    must_sync = False
+    saves_outcomes = True
+    _excused: tuple[str, ...] = ()  # places whose branches a failure has cut short
+    changed: tuple[str, ...] = ()  # model calls that were answered, though asked differently
+
     def __init__(self, run: Run, opening: Record, recorded: Sequence[Record]) -> None:
-        self.run_id, self.turn, self.opening = run.id, run.turns + 1, opening
-        self._created = run.created
+        self.run, self.opening, self.unsaved = run, opening, [opening]
         self.entries = merged(recorded) if recorded else {}
         self._recorded = frozenset(self.entries)
         self.unreached = set(self.entries)  # recorded earlier, and not yet asked for
-        self._excused: tuple[str, ...] = ()  # places whose branches a failure has cut short
-        self.changed: list[str] = []  # model calls that were answered, though asked differently
-        self.unsaved: list[Record] = [opening]
-        self.must_save = True  # before the step next waits
-        self.saves_outcomes = True
-        self.must_sync = False
         self._errors: dict[str, FSMError] = {}
 
     def whole(self) -> list[Record]:
@@ -100,7 +99,7 @@ class Journal:
         By its id if it has one, so that a message sent again to a restored backup has its keys.
         """
         event = self.opening["message_id"] or self.opening["event"]["time"]
-        return f"{self.run_id}/{self._created!r}/{self.turn}/{event!r}"
+        return f"{self.run.id}/{self.run.created!r}/{self.run.turns + 1}/{event!r}"
 
     @property
     def has_calls(self) -> bool:
@@ -124,7 +123,7 @@ class Journal:
         if "call" not in entry:
             if not isinstance(effect, Ask) or not self._answer(task, effect, entry):
                 return None
-            self.changed += [address] * (not is_same)
+            self.changed += (address,) * (not is_same)
         elif not is_same or not isinstance(effect, Call):
             raise self.mismatch(f"{entry['call']!r} was called at {address} with other arguments")
         elif "value" in entry:
@@ -157,8 +156,8 @@ class Journal:
         return OutcomeUnknownError(
             f"the outcome of {what} {entry['call']!r} is unknown: it was started, and no result "
             "was recorded. It is not called again; find out what it did, and say so with "
-            f"`fsm-llm runs settle {self.run_id}` or Runs.settle",
-            {"run_id": self.run_id, "call": entry["call"], "at": entry["at"]},
+            f"`fsm-llm runs settle {self.run.id}` or Runs.settle",
+            {"run_id": self.run.id, "call": entry["call"], "at": entry["at"]},
         )
 
     def begin(self, call: Call, idempotent: bool, key: str | None) -> None:
@@ -183,19 +182,23 @@ class Journal:
         if (address := task.effect.address) not in self._recorded:
             self.entries.pop(address, None)
 
-    def end(self, task: Task, usage: list[Json] | None) -> None:
-        """Record the outcome of a function, or with its `usage`, of a model call."""
-        entry: Record = {"at": (address := task.effect.address)}
-        if usage:
-            entry["print"], entry["usage"] = _print(task.effect), usage
-            self.entries.pop(address, None)
+    def answered(self, task: Task, ask: Ask, usage: list[Json]) -> None:
+        entry: Record = {"at": (address := ask.address), "print": _checksum(ask), "usage": usage}
         if task.error:
             entry["error"], self._errors[address] = _failure(task.error), task.error
-        elif usage:
-            entry["answer"] = task.answer
         else:
-            entry["value"] = task.value
-        self._note(entry)
+            entry["answer"] = task.answer
+        self.entries[address] = entry
+        self.unsaved.append(entry)
+        self.must_save |= self.saves_outcomes
+
+    def returned(self, task: Task) -> None:
+        address = task.effect.address
+        if task.error:
+            self._errors[address] = task.error
+            self._note({"at": address, "error": _failure(task.error)})
+        else:
+            self._note({"at": address, "value": task.value})
 
     def _note(self, entry: Record) -> None:
         earlier = self.entries.get(entry["at"])
@@ -212,9 +215,9 @@ class Journal:
 
     def mismatch(self, what: str) -> ReplayMismatchError:
         return ReplayMismatchError(
-            f"run {self.run_id!r} does not match its journal: {what}; "
+            f"run {self.run.id!r} does not match its journal: {what}; "
             "go on with the code that began this step",
-            {"run_id": self.run_id, "difference": what},
+            {"run_id": self.run.id, "difference": what},
         )
 
     def after_failure(self, raised: FSMError | None) -> list[Record]:
@@ -248,10 +251,15 @@ def _arguments(call: Call) -> str:
     return json.dumps(given, ensure_ascii=False, default=lambda value: "(a function)")
 
 
+def _checksum(ask: Ask) -> str:
+    """It only tells that a prompt has changed."""
+    text = "\0".join(map(_CONTENT, ask.request.messages))
+    return hex(crc32(text.encode("utf-8", "surrogatepass")))[2:]
+
+
 def _print(effect: object) -> str | None:
-    if isinstance(effect, Ask):  # it only tells that a prompt has changed, so a checksum will do
-        text = "\0".join(map(_CONTENT, effect.request.messages))
-        return hex(crc32(text.encode("utf-8", "surrogatepass")))[2:]
+    if isinstance(effect, Ask):
+        return _checksum(effect)
     # A handler is shown all of the context, and only its name says what it does.
     if isinstance(effect, Call) and not timing_in(effect.name):
         return _hash(_arguments(effect), 8).hex()

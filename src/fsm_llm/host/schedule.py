@@ -32,8 +32,6 @@ def carry_out(steps: Steps, step: Step, save: Callable[[], None] | None = None) 
     So a tool's start is on record before it runs, and branches that end together share a write.
     """
     execution, journal, limit = Execution(steps), step.journal, step.world.concurrency
-    # The plain blocking driver would only call back, so an effect that is alone needs no order.
-    is_direct = not (step.is_async or step.listener)
     due: deque[Task] = deque()
     flying = 0
     while True:
@@ -41,10 +39,12 @@ def carry_out(steps: Steps, step: Step, save: Callable[[], None] | None = None) 
         while (flying + len(due) < limit or (journal and journal.unreached)) and (
             wanted := execution.advance()
         ):
-            if step.settle(task := Task(*wanted)):
-                execution.answer(task.strand, task.value, task.error)
-            else:
-                due.append(task)
+            if not step.settle(task := Task(*wanted)):
+                if flying or due or execution.has_more or step.is_async or step.listener:
+                    due.append(task)
+                    continue
+                _alone(task, step, save)
+            execution.answer(task.strand, task.value, task.error)
         if not due and not flying:
             value = execution.result()
             if journal and journal.unreached:
@@ -56,10 +56,7 @@ def carry_out(steps: Steps, step: Step, save: Callable[[], None] | None = None) 
                 step.begin(due[0])
                 batch.append(due.popleft())
             if save and journal and journal.must_save:
-                if is_direct:
-                    save()
-                else:
-                    yield save
+                yield save
         except BaseException as error:
             if journal:
                 for task in batch:
@@ -70,8 +67,19 @@ def carry_out(steps: Steps, step: Step, save: Callable[[], None] | None = None) 
                     flying -= 1
             raise
         flying += len(batch)
-        is_alone = is_direct and flying == 1 and batch
-        for task in [step.perform(batch[0])] if is_alone else (yield batch):
+        for task in (yield batch):
             step.end(task)
             execution.answer(task.strand, task.value, task.error)
             flying -= 1
+
+
+def _alone(task: Task, step: Step, save: Callable[[], None] | None) -> None:
+    """With nothing beside it and no reader, the blocking driver would only call back."""
+    step.begin(task)
+    if save and (journal := step.journal) and journal.must_save:
+        try:
+            save()
+        except BaseException:
+            journal.withdraw(task)
+            raise
+    step.end(step.perform(task))

@@ -147,23 +147,27 @@ class Step:
         return task
 
     def end(self, task: Task) -> None:
-        effect = task.effect
-        if isinstance(effect, Emit):
-            self.show(as_text(effect.value))
-            return
-        try:
-            if isinstance(effect, Ask) and not task.error:
+        effect, journal = task.effect, self.journal
+        if isinstance(effect, Ask):
+            self._readings.append(usage := task.meter.reading if task.meter else [])
+            if not task.error:
                 answer = task.answer
-                task.answer = answer if type(answer) is str or not self.journal else _kept(answer)
-                task.value = effect.read(answer)
-            elif isinstance(effect, Call) and self.journal and not task.error:
-                task.value = _storable(task.value, effect.name)
-        except FSMError as error:
-            task.error = error
-        if reading := task.meter.reading if task.meter else None:
-            self._readings.append(reading)
-        if self.journal:
-            self.journal.end(task, reading)
+                if journal and type(answer) is not str:
+                    task.answer = _kept(answer)
+                try:
+                    task.value = effect.read(answer)
+                except FSMError as error:
+                    task.error = error
+            if journal:
+                journal.answered(task, effect, usage)
+        elif isinstance(effect, Emit):
+            self.show(as_text(effect.value))
+        elif journal and isinstance(effect, Call):
+            try:
+                task.value = plain(task.value, "its result")
+            except InputError as error:
+                task.error = UnstorableResultError(f"tool {effect.name!r} ran, but {error}")
+            journal.returned(task)
 
     def _tool(self, call: Call) -> Tool[..., Any] | None:
         if call.fn is None:
@@ -204,13 +208,6 @@ def _kept(answer: Json) -> Json:
         return plain(answer, "the answer")
     except InputError:
         return json.dumps(answer, default=str, skipkeys=True)
-
-
-def _storable(value: Json, name: str) -> Json:
-    try:
-        return plain(value, "its result")
-    except InputError as error:
-        raise UnstorableResultError(f"tool {name!r} ran, but {error}") from None
 
 
 def _as_failure(effect: Effect, error: Exception) -> FSMError:
