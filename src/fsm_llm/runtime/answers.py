@@ -22,6 +22,17 @@ _decoder = json.JSONDecoder(strict=False)
 
 def reader(leaf: Leaf, leaf_id: str) -> Callable[[Json], Json]:
     """The function that turns a model's answer into the value of this leaf."""
+    read = _value_reader(leaf, leaf_id)
+
+    def with_logprobs(answer: Json) -> Json:
+        if isinstance(answer, dict) and answer.keys() == {"text", "logprobs"}:
+            return {"value": read(answer["text"]), "logprobs": answer["logprobs"]}
+        return {"value": read(answer), "logprobs": None}
+
+    return with_logprobs if leaf.logprobs else read
+
+
+def _value_reader(leaf: Leaf, leaf_id: str) -> Callable[[Json], Json]:
     schema = leaf.json_schema
     if schema is None:
         return lambda answer: read_text(as_text(answer), leaf_id)

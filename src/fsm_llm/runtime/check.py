@@ -174,7 +174,10 @@ class _Checker:
                     return self.report(at, "fix needs a function of itself and an argument", cure)
                 return self.applied(term.body, [{"type": "function"}], env, at)
             case Leaf():
-                return self.leaf(term, env, at)
+                value = self.leaf(term, env, at)
+                if term.logprobs:
+                    return {"type": "object", "properties": {"value": value, "logprobs": ANY}}
+                return value
             case _:
                 assert_never(term)
 

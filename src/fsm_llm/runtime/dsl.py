@@ -141,6 +141,7 @@ def leaf(
     lenient: bool = False,
     temperature: float | None = None,
     streaming: bool = False,
+    logprobs: bool = False,
     name: str | None = None,
 ) -> Leaf:
     """One model call. Without `input_vars`, the template's own names are its inputs.
@@ -162,6 +163,7 @@ def leaf(
             model_override=model_override,
             temperature=temperature,
             streaming=streaming,
+            logprobs=logprobs,
             name=name,
         )
     except ValidationError as error:

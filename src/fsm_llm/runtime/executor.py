@@ -207,7 +207,7 @@ class _Compiler:
         after = self.var(term.messages_var, scope).run if term.messages_var else None
         turns = [("system", term.system), *term.examples] if term.system else [*term.examples]
         fixed = [{"role": role, "content": content} for role, content in turns]
-        schema, streams = term.json_schema, term.streaming and term.json_schema is None
+        schema, streams = term.json_schema, term.streaming and not (term.json_schema or term.logprobs)
         model, temperature = term.model_override, term.temperature
 
         def ask(frame: Frame) -> Steps:
@@ -218,7 +218,7 @@ class _Compiler:
                 messages.append({"role": "user", "content": prompt})
             if after:
                 messages += after(frame)
-            request = Request(messages, schema, model, temperature, streams, name)
+            request = Request(messages, schema, model, temperature, streams, name, term.logprobs)
             return (yield Ask(onward(frame[WAY], step), request, read))
 
         return Code(ask, False)

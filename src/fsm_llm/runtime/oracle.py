@@ -22,6 +22,9 @@ class Request:
     # Whether someone is reading along, so that text should go to `Watcher.text` as it comes.
     stream: bool = False
     leaf_id: str = ""
+    # An oracle that can then answers `{"text", "logprobs": [{"token", "logprob", "top"}, ...]}`,
+    # where `top` maps the likeliest tokens at that place to their logprobs.
+    logprobs: bool = False
 
 
 class Watcher(Protocol):

@@ -156,6 +156,8 @@ class Leaf(Node):
     model_override: str | None = None
     temperature: float | None = None
     streaming: bool = False
+    # The value is `{"value", "logprobs"}`; the second is null where the provider gives none.
+    logprobs: bool = False
     # For the leaf's id; by default, the template's first word.
     name: str | None = None
 
