@@ -6,10 +6,12 @@ import inspect
 import logging
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple, TypedDict
 
 from typing_extensions import Unpack
 
+from fsm_llm.dialog.transfer import MERGES
 from fsm_llm.formats import Source, load_definition
 from fsm_llm.handlers import ErrorMode, FSMHandler
 from fsm_llm.handlers.hooks import listed
@@ -27,12 +29,13 @@ from fsm_llm.host import (
 )
 from fsm_llm.host.compiled import Compiled, Setup, source_of
 from fsm_llm.host.conversations import Conversations
+from fsm_llm.host.custody import Custody, holding
 from fsm_llm.host.evaluations import evaluate, evaluate_stored
-from fsm_llm.host.events import checked_id, make_event, new_id
+from fsm_llm.host.events import checked_history, checked_id, make_event, new_id, plain_dict
 from fsm_llm.host.schedule import Work
 from fsm_llm.machine import FSMDefinition
 from fsm_llm.profiles import HarnessProfile, resolve_profile
-from fsm_llm.runs import Runs, find_run
+from fsm_llm.runs import Runs, find_run, stack
 from fsm_llm.runtime import Leaf, Oracle, Term, is_term, leaves, load_term
 from fsm_llm.stores import Session
 from fsm_llm.tools import Tools, by_name
@@ -48,6 +51,7 @@ from fsm_llm.types import (
     a_kind,
     nearest,
     require_count,
+    suggest,
 )
 
 log = logging.getLogger("fsm_llm")
@@ -88,6 +92,8 @@ class Result:
     wants_secret: bool = False
     # The number of this turn in its run, from 1; 0 for a term whose run is not stored.
     turn: int = 0
+    # The states that wait under the machine that is talking, the outermost first.
+    stack: tuple[str, ...] = ()
 
     @property
     def leaf_calls(self) -> int:
@@ -285,6 +291,65 @@ class Program:
 
     async def aend(self, conversation_id: str) -> Result:
         return await run_async(self._turn(conversation_id, make_event("end")))
+
+    def update(self, conversation_id: str, context: Context) -> Result:
+        """Write values into a conversation, as the host. None clears a key."""
+        return self._edit(conversation_id, partial(stack.update, plain_dict(context, "context")))
+
+    def push(
+        self,
+        conversation_id: str,
+        definition: Source,
+        *,
+        context: Context | None = None,
+        inherit: bool = True,
+        shared: Collection[str] = (),
+        returns: Context | None = None,
+    ) -> Result:
+        """Start another machine on top of a conversation. Messages go to it until `pop`.
+
+        It starts with `context`, and if it is to `inherit`, with the parent's values. On popping,
+        the parent gets `returns`, and the child's values of the `shared` keys.
+        """
+        if isinstance(shared, str) or not all(isinstance(key, str) for key in shared):
+            raise InputError("shared= takes a list of keys")
+        event, step = make_event("start", context=context), Step(self._world)
+        event["push"] = {"shared": list(shared), "returns": plain_dict(returns or {}, "returns")}
+        run_id, child = checked_id(conversation_id, "conversation_id"), load_definition(definition)
+        work = self._machine().push(step, run_id, child, event, inherit)
+        return run_blocking(Job(_result(step, work), step))
+
+    def pop(
+        self, conversation_id: str, *, context: Context | None = None, merge: str = "update"
+    ) -> Result:
+        """Go back to the machine underneath, with no call. Under "preserve", its values stay."""
+        if merge not in MERGES:
+            raise InputError(f"there is no merge {merge!r}; {suggest(str(merge), MERGES)}")
+        given = plain_dict(context or {}, "context")
+        return self._edit(conversation_id, partial(stack.pop, given, merge))
+
+    def restore(
+        self,
+        state: str,
+        context: Context | None = None,
+        history: Sequence[Record] = (),
+        *,
+        conversation_id: str | None = None,
+    ) -> Result:
+        """A new conversation that waits in this state, as one from another system did."""
+        self._machine()
+        event, messages = make_event("start", context=context), checked_history(history)
+        work = partial(stack.restore, self._compiled, event, state, messages)
+        return self._hold(new_id() if conversation_id is None else conversation_id, work)
+
+    def _edit(self, run_id: str, work: Callable[[Custody], Work[Record]]) -> Result:
+        self._machine()
+        self.resume(run_id)  # it is this program's, and no turn of it is left open
+        return self._hold(run_id, work)
+
+    def _hold(self, run_id: str, work: Callable[[Custody], Work[Record]]) -> Result:
+        step, run_id = Step(self._world), checked_id(run_id, "conversation_id")
+        return run_blocking(Job(_result(step, holding(self.store, run_id, step, work)), step))
 
     def history(self, conversation_id: str) -> list[Record]:
         """A conversation's messages, each a `role` and a `content`, with secrets masked."""

@@ -240,3 +240,19 @@ class HandlerExecutionError(HandlerSystemError):
         super().__init__(f"handler {handler_name!r} raised {cause}")
         self.handler_name = handler_name
         self.original_error = self.__cause__ = original_error
+
+
+class StateNotFoundError(InputError):
+    """The machine has no state of that name."""
+
+
+class ClassificationError(FSMError):
+    """A message could not be classified."""
+
+
+class SchemaValidationError(ClassificationError, ValueError):
+    """The intents, or their fallback, are not usable."""
+
+
+class ClassificationResponseError(ClassificationError):
+    """The model's answer names no intent."""

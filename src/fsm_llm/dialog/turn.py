@@ -163,6 +163,10 @@ def replied(run: Record, attempted: Record) -> Record:
     return {**run, "reply": attempted["value"]}
 
 
+def snapshot_of(run: Record) -> Record:
+    return {key: run[key] for key in _KEPT}
+
+
 def finish(config: Record) -> Callable[[Record], Record]:
     """The outcome: the `snapshot` (null if the turn is dropped), `reply`, `messages`, `error`."""
     veil, keep, longest = Veil(config["sensitive"]), config["history"], config["length"]
@@ -183,7 +187,7 @@ def finish(config: Record) -> Callable[[Record], Record]:
             reply = wording.FAILED if run["status"] == "failed" else wording.TROUBLE
         spoken = (("user", run["said"]), ("assistant", reply))
         messages = [{"role": role, "content": text} for role, text in spoken if text]
-        snapshot = {key: run[key] for key in _KEPT}
+        snapshot = snapshot_of(run)
         snapshot["history"] = [*run["history"], *map(clipped, messages)][-keep:] if keep else []
         snapshot["question"] = (
             {k: run["context"].get(k) for k in state["vouched"]} if asked else None

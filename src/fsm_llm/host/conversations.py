@@ -7,16 +7,19 @@ import logging
 from collections.abc import Sequence
 from functools import lru_cache, partial
 
+from fsm_llm.dialog import transfer
 from fsm_llm.host import bindings
 from fsm_llm.host.compiled import Compiled, Setup
 from fsm_llm.host.custody import Custody, holding
 from fsm_llm.host.events import new_id, reply_in, result_of
 from fsm_llm.host.schedule import Work
 from fsm_llm.host.step import Step, World
+from fsm_llm.machine.definition import MAX_NESTING, FSMDefinition
 from fsm_llm.stores import Run, Store, Stored
 from fsm_llm.types import (
     ConversationEndedError,
     FSMError,
+    InputError,
     OutcomeUnknownError,
     Record,
     UnknownConversationError,
@@ -33,7 +36,8 @@ class Conversations:
         self._earlier = lru_cache(maxsize=32)(self._compile)
 
     def _compile(self, digest: str) -> Compiled:
-        compiled = Compiled.stored(self._store.document(digest), digest, self._setup)
+        document = self._store.document(digest)
+        compiled = Compiled.stored(document, digest, self._setup)
         assert compiled.definition
         bindings.check_tools(compiled.definition, self._world.tools, is_earlier=True)
         return compiled
@@ -94,7 +98,38 @@ class Conversations:
                 f"conversation {run_id!r} has ended, in state {stored.run.state!r}; "
                 "leave conversation_id out to begin another"
             )
+        elif kind == "message" and stored.data["snapshot"]["status"] != "waiting":
+            raise ConversationEndedError(
+                f"the machine on top of conversation {run_id!r} has ended; pop it to go on"
+            )
         return _raised((yield from self._step(step, custody, journal)))
+
+    def push(
+        self, step: Step, run_id: str, definition: FSMDefinition, event: Record, inherit: bool
+    ) -> Work[Record]:
+        """Start a machine on top. The event's `push` has what its parent is to get back."""
+        child = Compiled(definition, self._setup, is_stored=True)
+        bindings.check_tools(definition, self._world.tools)
+
+        def work(custody: Custody) -> Work[Record]:
+            stored = self._own(run_id, custody.stored)
+            if stored.journal and stored.run.halt != "shelved":
+                yield from self._catch_up(step, custody, stored.journal)
+                stored = self._own(run_id, custody.stored)
+            if stored.run.status != "waiting":
+                raise ConversationEndedError(f"conversation {run_id!r} has ended")
+            if len(stored.data.get("stack", ())) + 2 > MAX_NESTING:
+                raise InputError(f"a conversation holds at most {MAX_NESTING} machines; pop one")
+            parent = (yield partial(self._earlier, stored.data["definition"])).definition
+            if keys := transfer.exposed(definition, parent, event["push"]["shared"]):
+                raise InputError(f"{keys[0]!r} is sensitive in the child; make it so in the parent")
+            own = stored.data["snapshot"]["context"] if inherit else {}
+            context = {**transfer.inherited(parent, definition, own), **event.get("context", {})}
+            push = {**event["push"], "definition": child.digest}
+            journal = [{"event": {**event, "context": context, "push": push}, "message_id": None}]
+            return _raised((yield from self._step(step, custody, journal, child=child)))
+
+        return holding(self._store, run_id, step, work)
 
     def _catch_up(self, waiting: Step, custody: Custody, journal: Sequence[Record]) -> Work[None]:
         """Finish a step whose process died. Its result is there for its message_id to fetch."""
@@ -105,13 +140,24 @@ class Conversations:
             log.warning("run %r: an interrupted message was dropped: %s", custody.run_id, outcome)
 
     def _step(
-        self, step: Step, custody: Custody, journal: Sequence[Record], release: bool = True
+        self,
+        step: Step,
+        custody: Custody,
+        journal: Sequence[Record],
+        release: bool = True,
+        child: Compiled | None = None,
     ) -> Work[Record | FSMError]:
         """The result; or the error, if the turn was dropped."""
         compiled, stored, opening = self._current, custody.stored, journal[0]
-        if stored and stored.run.definition != compiled.digest:
-            compiled = yield partial(self._earlier, stored.run.definition)
-        if (snapshot := stored.data.get("snapshot") if stored else None) is None:
+        snapshot = stored.data.get("snapshot") if stored else None
+        if push := opening["event"].get("push"):
+            snapshot, compiled = None, child or (yield partial(self._earlier, push["definition"]))
+        elif (
+            stored
+            and (top := stored.data.get("definition", stored.run.definition)) != compiled.digest
+        ):
+            compiled = yield partial(self._earlier, top)
+        if snapshot is None:
             event = {"id": custody.run_id, **opening["event"]}
             journal = [
                 opening := {**opening, "event": event, "setup": compiled.setup},

@@ -95,9 +95,12 @@ class Custody:
             sealed = self.store.seals and compiled.is_secret
             run = Run(self.run_id, compiled.kind, compiled.name, compiled.digest, now, now, sealed)
         elif (run := stored.run).halt or run.definition != compiled.digest:
-            unknown = len(stored.data.get("unknown", ()))
             run = run._replace(
-                definition=compiled.digest, status="waiting", halt="", unknown=unknown
+                definition=compiled.digest if run.kind == "term" else run.definition,
+                sealed=run.sealed or (self.store.seals and compiled.is_secret),
+                status="waiting",
+                halt="",
+                unknown=len(stored.data.get("unknown", ())),
             )
         if stored and stored.journal:
             journal = unsaved.added_to(journal, (self.store.identity, self.run_id))
@@ -131,11 +134,10 @@ class Custody:
     def _commit(
         self, run: Run, turns: Sequence[Turn] = (), journal: Sequence[Record] = ()
     ) -> Commit:
-        if self.stored and self.stored.run.definition == run.definition:
+        compiled = self._step.compiled
+        if self.stored and self.stored.run.definition == compiled.digest:
             return Commit(self.stored, run, turns, journal)
-        return Commit(
-            self.stored, run, turns, journal, {run.definition: self._step.compiled.document}
-        )
+        return Commit(self.stored, run, turns, journal, {compiled.digest: compiled.document})
 
     def finish(self, record: Record, snapshot: Record | None = None, release: bool = True) -> Turn:
         """Commit the open step as the run's next turn. A term's run has no snapshot."""
@@ -152,6 +154,11 @@ class Custody:
             data["setup"] = compiled.setup
         if snapshot:
             data["snapshot"], status, state = snapshot, snapshot["status"], snapshot["state"]
+            if push := record["event"].get("push"):
+                frame = {**push, "definition": before["definition"], "snapshot": before["snapshot"]}
+                data["stack"] = [*before.get("stack", ()), frame]
+            if data.get("stack") and record["event"]["type"] != "end":
+                status = "waiting"  # its parent is still to go on
         else:
             status, state, record["failures"] = "done", None, journal.opening.get("failures", [])
         was = self._sealed(journal.unsaved, snapshot["context"] if snapshot else record["value"])

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from fsm_llm.host import bindings
-from fsm_llm.host.compiled import UNNAMED, Compiled
+from fsm_llm.host.compiled import UNNAMED, Compiled, document_of, source_of
 from fsm_llm.host.custody import Custody, holding
 from fsm_llm.host.events import result_of
 from fsm_llm.host.schedule import Work, carry_out
@@ -55,7 +55,7 @@ def evaluate_stored(
             event = (done.record if done else journal[0])["event"]
             if data and data != event["inputs"]:
                 raise InputError(f"run {run_id!r} was begun with other inputs; choose another id")
-            if done and compiled.name == UNNAMED and stored.run.definition != compiled.digest:
+            if done and (yield partial(_is_another, compiled, store, stored.run.definition)):
                 raise InputError(
                     f"run {run_id!r} is another term's; choose another id, or if this is a new "
                     "version of that term, read its value with runs.show. Give terms a name="
@@ -76,3 +76,10 @@ def evaluate_stored(
         return result_of(run_id, turn)
 
     return holding(store, run_id, step, work)
+
+
+def _is_another(compiled: Compiled, store: Store, digest: str) -> bool:
+    if compiled.name != UNNAMED or digest == compiled.digest:
+        return False
+    # Read and written again, since a later release may write the same term with more keys.
+    return document_of(source_of(store.document(digest))) != compiled.document

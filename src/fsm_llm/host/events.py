@@ -39,10 +39,26 @@ def make_event(kind: str, text: object = "", context: object = None) -> Record:
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     event: Record = {"type": kind, "time": time.time(), "text": text}
     if context is not None:
-        if not isinstance(context, Mapping):
-            raise InputError("the initial context must be a dict")
-        event["context"] = plain(dict(context), "initial_context")
+        event["context"] = plain_dict(context, "initial_context")
     return event
+
+
+def plain_dict(values: object, what: str) -> Record:
+    if not isinstance(values, Mapping):
+        raise InputError(f"{what} must be a dict, not {a_kind(values)}")
+    return dict(plain(dict(values), what))
+
+
+def checked_history(history: object) -> list[Record]:
+    messages = plain(history, "history")
+    if not isinstance(messages, list) or not all(map(_is_message, messages)):
+        raise InputError('history takes a list of {"role": "user" or "assistant", "content": text}')
+    return messages
+
+
+def _is_message(each: object) -> bool:
+    has_role = isinstance(each, dict) and each.get("role") in ("user", "assistant")
+    return has_role and isinstance(each, dict) and isinstance(each.get("content"), str)
 
 
 def reply_in(record: Record) -> str:
@@ -63,6 +79,13 @@ def result_of(run_id: str, turn: Turn, error: FSMError | None = None) -> Record:
     if (snapshot := turn.data.get("snapshot")) is None:
         result["value"] = copied(record["value"])
         return result
+    if turn.data.get("stack") or snapshot.get("child"):
+        below = [frame["snapshot"]["state"] for frame in turn.data.get("stack", ())]
+        while snapshot.get("child"):
+            below.append(snapshot["state"])
+            status, snapshot = snapshot["status"], snapshot["child"]
+            snapshot = {**snapshot, "status": status}
+        result["stack"] = tuple(below)
     context = snapshot["context"]
     result["context"] = copied({key: context[key] for key in filterfalse(is_internal, context)})
     result["value"], result["state"] = reply_in(record), snapshot["state"]

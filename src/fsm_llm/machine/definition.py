@@ -25,6 +25,7 @@ from fsm_llm.types import Json, Record
 
 FORMAT = 5
 DEFAULT_MAX_VISITS = 25
+MAX_NESTING = 10  # machines on top of each other
 # Keys that only the host writes. They stay out of prompts and of `Result.context`.
 HOST_PREFIXES = ("_", "system_", "internal_")
 

@@ -22,10 +22,16 @@ from fsm_llm.types import InputError, Json, Record
 def edited(run: Run, data: Record, kind: str, **details: object) -> tuple[Run, Turn]:
     """The header and the turn by which a run comes to have this data."""
     now, number, snapshot = time.time(), run.turns + 1, data.get("snapshot")
-    run = run._replace(updated=now, turns=number, definition=data["definition"])
+    run = run._replace(updated=now, turns=number, definition=_root(data))
     if snapshot:
-        run = run._replace(state=snapshot["state"], status=snapshot["status"])
+        is_open = data.get("stack") and run.status == "waiting"  # its parent is still to go on
+        status = "waiting" if is_open else snapshot["status"]
+        run = run._replace(state=snapshot["state"], status=status)
     return run, Turn(number, None, {"event": {"type": kind, "time": now, **details}}, data)
+
+
+def _root(data: Record) -> str:
+    return str((data.get("stack") or [data])[0]["definition"])
 
 
 def forked(snapshot: Record, run_id: str) -> Record:
@@ -43,8 +49,8 @@ def fork(source: Run, last: int, custody: Custody) -> Work[None]:
     data = {**turns[-1].data, "snapshot": snapshot, "unknown": []}
     blank = source._replace(id=custody.run_id, created=time.time(), turns=last, halt="", unknown=0)
     documents = {digest: store.document(digest) for digest in {t.data["definition"] for t in turns}}
-    name = documents[data["definition"]]["machine"]["name"]  # a later migration may have changed it
-    run, turn = edited(blank._replace(name=name), data, "fork", of=source.id)
+    name = documents[_root(data)]["machine"]["name"]  # a later migration may have changed it
+    run, turn = edited(blank._replace(name=name, status="waiting"), data, "fork", of=source.id)
     yield partial(custody.write, Commit(None, run, [*turns, turn], (), documents), release=True)
 
 

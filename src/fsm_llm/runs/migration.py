@@ -73,6 +73,9 @@ def migrate(
             if stored is None or stored.run != run or bool(stored.journal) != has_journal:
                 blocked[run.id] = [_BUSY]
                 continue
+            if stored.data.get("stack") or stored.data["snapshot"].get("child"):
+                blocked[run.id] = ["another machine is stacked on it; migrate when that has ended"]
+                continue
             pins.add(run.definition)
             keys.update(stored.data["snapshot"]["context"])
             snapshot, reasons = crossing(run.definition).carry(stored.data["snapshot"])

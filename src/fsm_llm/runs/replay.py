@@ -25,6 +25,7 @@ from fsm_llm.stores import Run, Store, Turn
 from fsm_llm.types import FSMError, InputError, Json, Record
 
 # Events that ran the program. The others are a person's, and only set the run's data.
+_SET = ("migrate", "update", "pop", "restore")
 _RUN = ("start", "message", "end", "run")
 
 
@@ -81,20 +82,23 @@ def _replayed(
     other = against and document_of(against)
 
     @cache
-    def compiled_for(digest: str, setup: str) -> Compiled:
-        document = other or store.document(digest)
+    def compiled_for(digest: str, setup: str, is_root: bool) -> Compiled:
+        document = other if other and is_root else store.document(digest)
         return Compiled.stored(document, digest_of(document), Setup.stand_in(json.loads(setup)))
 
     snapshot: Record | None = None
     for turn in store.turns(run.id, 1, run.turns):
         kind = turn.record["event"]["type"]
-        if kind == "migrate":
+        if kind in _SET:
             snapshot = turn.data["snapshot"]
+        elif "push" in turn.record["event"]:
+            snapshot = None
         elif kind == "fork" and snapshot:
             snapshot = forked(snapshot, turn.data["snapshot"]["context"]["_conversation_id"])
         if kind not in _RUN:
             continue
-        compiled = compiled_for(turn.data["definition"], json.dumps(turn.data["setup"]))
+        setup, is_root = json.dumps(turn.data["setup"]), not turn.data.get("stack")
+        compiled = compiled_for(turn.data["definition"], setup, is_root)
         step = _Offline(run, turn.record)
         try:
             snapshot, value, difference = _again(compiled, step, turn, snapshot)

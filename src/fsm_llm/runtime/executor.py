@@ -207,7 +207,10 @@ class _Compiler:
         after = self.var(term.messages_var, scope).run if term.messages_var else None
         turns = [("system", term.system), *term.examples] if term.system else [*term.examples]
         fixed = [{"role": role, "content": content} for role, content in turns]
-        schema, streams = term.json_schema, term.streaming and not (term.json_schema or term.logprobs)
+        schema, streams = (
+            term.json_schema,
+            term.streaming and not (term.json_schema or term.logprobs),
+        )
         model, temperature = term.model_override, term.temperature
 
         def ask(frame: Frame) -> Steps:

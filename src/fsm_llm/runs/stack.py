@@ -1,0 +1,88 @@
+"""What the host does to a conversation between turns: values, and the machines stacked on it.
+
+A run's data has the `snapshot` and the `definition` of the machine on top. Its `stack` has those
+that wait under it, the root first, each with the `shared` keys and `returns` that it is to get.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from functools import partial
+
+from fsm_llm.dialog import transfer
+from fsm_llm.dialog.masking import Veil
+from fsm_llm.host.compiled import Compiled, source_of
+from fsm_llm.host.custody import Custody
+from fsm_llm.host.events import result_of
+from fsm_llm.host.schedule import Work
+from fsm_llm.machine import FSMDefinition
+from fsm_llm.runs.edits import edited
+from fsm_llm.runs.lookup import no_run
+from fsm_llm.stores import Commit, Run, Stored
+from fsm_llm.types import ConversationEndedError, InputError, Record
+
+
+def update(given: Record, custody: Custody) -> Work[Record]:
+    stored = _waiting(custody)
+    definition = yield partial(_definition, custody, stored.data)
+    snapshot = transfer.with_values(definition, stored.data["snapshot"], given)
+    return (yield from _write(custody, {**stored.data, "snapshot": snapshot}, "update", given))
+
+
+def pop(given: Record, merge: str, custody: Custody) -> Work[Record]:
+    stored = _waiting(custody)
+    if not stored.data.get("stack"):
+        raise InputError(f"conversation {custody.run_id!r} is at its root; there is nothing to pop")
+    *below, frame = stored.data["stack"]
+    child = stored.data["snapshot"]["context"]
+    given = {**frame["returns"], **given, **{k: child[k] for k in frame["shared"] if k in child}}
+    definition = yield partial(_definition, custody, frame)
+    snapshot = transfer.with_values(definition, frame["snapshot"], given, merge)
+    # The user has been talking of other things, so a yes now answers no question of the parent's.
+    top = {"snapshot": {**snapshot, "question": None}, "definition": frame["definition"]}
+    return (yield from _write(custody, {**stored.data, **top, "stack": below}, "pop", given))
+
+
+def restore(
+    compiled: Compiled, event: Record, state: str, history: Sequence[Record], custody: Custody
+) -> Work[Record]:
+    if custody.stored:
+        raise InputError(f"there is a run {custody.run_id!r} already; choose another id")
+    assert compiled.definition
+    event, keep = {**event, "id": custody.run_id}, 2 * compiled.setup["history"]
+    snapshot, messages = transfer.restored(compiled.definition, event, state, history, keep)
+    is_secret = compiled.is_secret or compiled.holds_secret(snapshot["context"])
+    now, sealed = time.time(), custody.store.seals and is_secret
+    blank = Run(custody.run_id, "machine", compiled.name, compiled.digest, now, now, sealed)
+    data = {"definition": compiled.digest, "setup": compiled.setup, "unknown": []}
+    run, turn = edited(blank, {**data, "snapshot": snapshot}, "restore")
+    turn.record["messages"] = messages
+    commit = Commit(None, run, [turn], (), {compiled.digest: compiled.document})
+    yield partial(custody.write, commit, release=True)
+    return result_of(run.id, turn)
+
+
+def _waiting(custody: Custody) -> Stored:
+    if (stored := custody.stored) is None or not stored.run.turns:
+        raise no_run(custody.run_id)
+    if stored.journal and stored.run.halt != "shelved":
+        raise InputError(f"conversation {custody.run_id!r} has an open turn; resume it first")
+    if stored.run.status != "waiting":
+        raise ConversationEndedError(f"conversation {custody.run_id!r} has ended")
+    return stored
+
+
+def _definition(custody: Custody, frame: Record) -> FSMDefinition:
+    source = source_of(custody.store.document(frame["definition"]))
+    assert isinstance(source, FSMDefinition)
+    return source
+
+
+def _write(custody: Custody, data: Record, kind: str, given: Record) -> Work[Record]:
+    assert custody.stored
+    was = custody.stored.run
+    is_secret = custody.store.seals and bool(Veil({}).secrets(given))
+    run, turn = edited(was._replace(halt="", sealed=was.sealed or is_secret), data, kind)
+    yield partial(custody.write, Commit(custody.stored, run, [turn]), release=True)
+    return result_of(run.id, turn)
