@@ -1,29 +1,11 @@
-"""Values from what a user said. The functions are pure, never raise, and give None over a guess."""
+"""Values from what a user said.
 
-from __future__ import annotations
+The functions are pure and never raise, and a wrong guess is worse than None. Each library loads
+when a phrase first needs it.
+"""
 
-from datetime import datetime
+from fsm_llm.spoken.emails import read_email
+from fsm_llm.spoken.moments import read_date, read_date_time, read_time
+from fsm_llm.spoken.numerals import numbers_in, read_number
 
-
-def read_date(text: str, now: datetime) -> str | None:
-    return None
-
-
-def read_time(text: str, now: datetime) -> str | None:
-    return None
-
-
-def read_date_time(text: str, now: datetime) -> str | None:
-    return None
-
-
-def read_number(text: str) -> int | float | None:
-    return None
-
-
-def numbers_in(text: str) -> list[float]:
-    return []
-
-
-def read_email(text: str) -> str | None:
-    return None
+__all__ = ["numbers_in", "read_date", "read_date_time", "read_email", "read_number", "read_time"]
