@@ -156,7 +156,7 @@ def plain(
         for key, value in values.items():
             free = isinstance(value, str) and "enum" not in fields[key]
             unsaid = grounded and free and _folded(value) not in _folded(turn["user"])
-            if value not in (None, "") and not unsaid:
+            if value not in (None, "", "null") and not unsaid:  # small models quote their null
                 held[key] = value
         yield dict(held)
 
