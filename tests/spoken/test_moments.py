@@ -35,7 +35,7 @@ NO_DAYS = (
     "|3 days tomorrow|2 semaines|на следующей неделе|volgende week|s|segundo"
 )
 TIMES = {
-    "00:00:00": "midnight|12am|twelve at night|00:00",
+    "00:00:00": "midnight|12am|twelve at night|晚上12点|00:00",
     "01:00:00": "one in the morning|1 at night",
     "07:05:00": "seven oh five am|five past seven in the morning|07:05|7h05",
     "10:30:00": "10:30|ten thirty a.m.|08:30Z",
@@ -52,7 +52,7 @@ TIMES = {
 NO_TIMES = (
     "|7|at 7|7:30|seven o'clock|half past seven|ten thirty|evening|tomorrow|25:00|7:75|13 am"
     "|7 or 8 pm|5 to 7 pm|7-8pm|10:00-11:00|after 7pm|7pm EST|quarter to 12 pm|7 Uhr|1,5|in"
-    "|7pm in the morning|two hours|2 hours|2 heures|3h|晚上12点"
+    "|7pm in the morning|two hours|2 hours|2 heures|3h"
 )
 MOMENTS = {
     "2026-03-11T19:00:00": "7pm|tonight at seven|2026-03-11T19:00|2026-03-11T17:00:00.250Z",

@@ -65,7 +65,8 @@ _FOREIGN = [
         lambda m: _named_month(*m.groups()),
     ),
     (r"(\d\d?) ?[点點時时시](?: ?(\d\d?) ?[分분]?|(半| ?반))?", lambda m: _digital(*m.groups())),
-    (r"(?:下午|午後|오후|晚上(?! ?(?:12|[1-4]):)) ?(\d\d?:\d\d)", r" \1 pm"),
+    (r"晚上 ?((?:12|[1-4]):\d\d)", r" \1 night"),
+    (r"(?:下午|午後|오후|晚上) ?(\d\d?:\d\d)", r" \1 pm"),
     (r"(?:上午|早上|午前|오전) ?(\d\d?:\d\d)", r" \1 am"),
     (r"\b(\d\d?)(?:[:.](\d\d))? ?uhr\b(?! \d)", lambda m: _digital(*m.groups())),
     (
