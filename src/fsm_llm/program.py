@@ -94,6 +94,8 @@ class Result:
     turn: int = 0
     # The states that wait under the machine that is talking, the outermost first.
     stack: tuple[str, ...] = ()
+    # What the dialog did in place of filling the form, such as "cancel" or "handover".
+    repair: str | None = None
 
     @property
     def leaf_calls(self) -> int:

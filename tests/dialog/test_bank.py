@@ -67,7 +67,7 @@ def test_one_message_may_give_everything_but_the_confirmation():
         ("a lot", "a number"),
         (float("nan"), "a number"),
         (True, "a number"),
-        ("5k", "a number"),
+        ("lots", "a number"),
     ],
 )
 def test_a_bad_amount_is_not_stored_and_the_reply_says_why(amount, why):

@@ -87,4 +87,5 @@ def _needs(store: Store, source: FSMDefinition | str) -> tuple[set[str], list[An
         # Not by name alone: another bot of that name must not get a make-believe tool.
         apps = (app for app in BUNDLED.values() if load_definition(app.path) == found)
         bundled = next((app.tools for app in apps), [])
-    return {state.invoke.tool for state in found.states.values() if state.invoke}, bundled
+    invokes = (state.invoke for each in found.family() for state in each.states.values())
+    return {each.tool for each in invokes if each and each.tool}, bundled

@@ -49,16 +49,19 @@ def way_back(run: Record, keys: Collection[str]) -> int | None:
 
 
 def go_back(fields: list[str]) -> Callable[[Record], Record]:
-    """Return to where the keys in `recheck` were asked for, with the host's keys as they were."""
-    not_hosts = frozenset(fields) | RUNTIME_KEYS
+    """Return to where the keys in `recheck` were asked for."""
 
     def back(run: Record) -> Record:
-        if (index := way_back(run, run["recheck"])) is None:
-            return run
-        mark = run["marks"][index]
-        kept = {key: value for key, value in run["context"].items() if key in not_hosts}
-        context = {**mark["hosts"], **kept, "_current_state": mark["state"]}
-        move = {"next": "enter", "target": mark["state"], "pick": None, "origin": None}
-        return {**run, **move, "context": context, "marks": run["marks"][:index]}
+        index = way_back(run, run["recheck"])
+        return run if index is None else back_to(run, index, fields)
 
     return back
+
+
+def back_to(run: Record, index: int, fields: Collection[str]) -> Record:
+    """Enter a mark's state again, with the host's keys as they were then."""
+    mark, not_hosts = run["marks"][index], RUNTIME_KEYS.union(fields)
+    kept = {key: value for key, value in run["context"].items() if key in not_hosts}
+    context = {**mark["hosts"], **kept, "_current_state": mark["state"]}
+    move = {"next": "enter", "target": mark["state"], "pick": None, "origin": None}
+    return {**run, **move, "context": context, "marks": run["marks"][:index]}

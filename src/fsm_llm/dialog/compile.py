@@ -8,16 +8,18 @@ from __future__ import annotations
 from collections.abc import Mapping
 from functools import cached_property
 
-from fsm_llm.dialog import checks, prompts, reply, turn, understand
+from fsm_llm.dialog import checks, nested, prompts, repair, reply, turn, understand
 from fsm_llm.dialog.fields import Fields
 from fsm_llm.dialog.forms import Form, forms_of
+from fsm_llm.dialog.transfer import schemas_of
 from fsm_llm.dialog.validate import ensure_valid
 from fsm_llm.handlers import HandlerTiming as At
 from fsm_llm.handlers import hook
-from fsm_llm.machine.compile import by_state, compile_moves
+from fsm_llm.machine.compile import arguments, by_state, compile_moves, invocation
 from fsm_llm.machine.definition import FSMDefinition, State
 from fsm_llm.machine.graph import keys_in_rules, keys_written, rests_on_wording
-from fsm_llm.runtime.dsl import Expr, app, attempt, chain, field, literal, primitive, switch
+from fsm_llm.machine.repair import Wording
+from fsm_llm.runtime.dsl import Expr, abs_, app, attempt, chain, field, literal, primitive, switch
 from fsm_llm.runtime.executor import Primitives
 from fsm_llm.runtime.terms import Term
 from fsm_llm.types import Json, Record, require_count
@@ -30,6 +32,16 @@ PRIMITIVES: Primitives = {
     "dialog.absorb": understand.Absorb,
     "dialog.settled": lambda _: turn.settled,
     "dialog.vetted": lambda _: turn.vetted,
+    "dialog.repair": repair.act,
+    "dialog.missed": repair.count_miss,
+    "dialog.opening": lambda _: nested.opening,
+    "dialog.passing_on": nested.passing_on,
+    "dialog.taken_back": nested.taken_back,
+    "dialog.lists": reply.lists,
+    "dialog.aside": lambda _: lambda run, answer, line: f"{answer} {line}",
+    "dialog.is_aside": lambda says: (
+        lambda run: run["repair"] == "question" and run["state"] in says
+    ),
     "dialog.may_pass": turn.may_pass,
     "dialog.remember": checks.remember,
     "dialog.go_back": checks.go_back,
@@ -58,32 +70,51 @@ def compile_fsm(
     return compile_turn(ensure_valid(definition), max_history_size, max_message_length)
 
 
-def compile_turn(definition: FSMDefinition, exchanges: int, length: int) -> Term:
+def compile_turn(
+    definition: FSMDefinition, exchanges: int, length: int, *, is_child: bool = False
+) -> Term:
     """`compile_fsm` without its checks: a stored definition must outlive stricter ones."""
     dialog = _Dialog(definition)
+
+    def whole(timing: At) -> Expr:
+        """A hook that is about the conversation, and not about each machine in it."""
+        return "run" if is_child else hook(timing)
+
+    message = dialog.message()
+    if definition.children:
+        message = switch(field("run", "child"), {None: message}, dialog.to_child())
     # A first message may find the machine stopped by its own start.
-    heard = _unless_halted(switch(field("run", "status"), {"waiting": dialog.message()}, "run"))
+    heard = _unless_halted(switch(field("run", "status"), {"waiting": message}, "run"))
     start = _then(
-        hook(At.START_CONVERSATION),
+        whole(At.START_CONVERSATION),
         switch(
             field("run", "halted"),
             {True: _step("with", {"status": "failed"})},
             app("move", "run"),
         ),
     )
-    events = {"start": "run", "message": heard, "end": _step("with", {"status": "done"})}
+    events = {"message": heard, "end": _step("with", {"status": "done"})}
     ending = _if(
-        _step("stands"), _then(_step("with", {"halted": False}), hook(At.END_CONVERSATION))
+        _step("stands"), _then(_step("with", {"halted": False}), whole(At.END_CONVERSATION))
     )
-    failed = _then(_step("scrub", dialog.fields.sensitive), hook(At.ERROR))
+    failed = _then(_step("scrub", dialog.fields.sensitive), whole(At.ERROR))
+    inputs: list[tuple[str, Expr]] = [(n, field("given", n)) for n in ("snapshot", "event")]
+    children = [
+        (
+            f"{name}_machine",
+            abs_("given", chain(inputs, compile_turn(each, exchanges, length, is_child=True))),
+        )
+        for name, each in definition.children.items()
+    ]
     return chain(
         [
-            ("move", dialog.moves()),
             ("event", "event"),  # a bound name is quicker to read than an input
+            *children,
+            ("move", dialog.moves()),
             ("run", dialog.begin()),
             ("run", _if(field("run", "fresh"), start)),
-            ("run", switch(field("event", "type"), events)),
-            ("run", switch(field("event", "type"), {"end": "run"}, dialog.reply())),
+            ("run", switch(field("event", "type"), events, "run")),
+            ("run", switch(field("event", "type"), {"end": "run", "open": "run"}, dialog.reply())),
             ("run", switch(field("run", "status"), {"waiting": "run"}, ending)),
             ("run", switch(field("run", "fault"), {None: "run"}, failed)),
             ("run", dialog.remember()),
@@ -114,6 +145,8 @@ class _Dialog:
         self.definition = definition
         self.fields = Fields(definition)
         self.forms = forms_of(self.fields)
+        self.repairs = definition.repairs
+        self.wording = {key: getattr(self.repairs.wording, key) for key in Wording.model_fields}
         self.vouchers = {
             k: each.confirms for k, each in self.fields.by_name.items() if each.confirms
         }
@@ -123,12 +156,11 @@ class _Dialog:
         }
 
     def begin(self) -> Term:
-        specs = self.definition.fields or {}
         config = {
             "name": self.definition.name,
             "initial": self.definition.initial_state,
             "defaults": self.fields.defaults,
-            "schemas": {name: spec.fragment() for name, spec in specs.items()},
+            "schemas": schemas_of(self.definition),
         }
         return primitive("dialog.begin", config, "snapshot", "event")
 
@@ -138,7 +170,31 @@ class _Dialog:
             for name, asks in self.fields.asks.items()
             if asks and self.fields.modern and self._is_passable(name)
         }
-        return compile_moves(self.definition, self.confirmations, passes)
+        starts = {
+            name: self._child(name, _step("opening", None, "event", arguments(state.invoke)))
+            for name, state in self.definition.states.items()
+            if state.invoke and state.invoke.machine
+        }
+        return compile_moves(self.definition, self.confirmations, passes, starts)
+
+    def to_child(self) -> Term:
+        given = _step("passing_on", self.fields.sensitive, "event")
+        steps = by_state({name: self._child(name, given) for name in self.definition.children})
+        return _then(_step("with", {"visits": {}}), steps, _unless_halted(app("move", "run")))
+
+    def _child(self, name: str, given: Term) -> Term:
+        invoke = self.definition.states[name].invoke
+        assert invoke
+        assert invoke.machine
+        config = {
+            **invocation(self.definition, name),
+            "returns": invoke.returns,
+            "merge": invoke.merge,
+            "schemas": schemas_of(self.definition),
+            "vouchers": self.vouchers,
+            "sensitive": Fields(invoke.machine).sensitive,
+        }
+        return _step("taken_back", config, attempt(app(f"{name}_machine", given)))
 
     def _is_passable(self, name: str) -> bool:
         state = self.definition.states[name]
@@ -186,9 +242,28 @@ class _Dialog:
                 ],
                 vetted,
             ),
-            _unless_halted(app("move", "run")),
+            _unless_halted(self._moved()),
             hook(At.POST_PROCESSING),
         )
+
+    def _moved(self) -> Term:
+        move, repairs, fields = app("move", "run"), self.repairs, self.fields
+        if not any(form.wishes for form in self.forms.values()):
+            return move
+        config = {
+            **repairs.model_dump(include={"cancel_state", "handover_state", "handover_after"}),
+            "wording": self.wording,
+            "says": [name for name, state in self.definition.states.items() if state.say],
+            "fields": list(fields.by_name),
+            "defaults": fields.defaults,
+            "asks": fields.asks,
+            "forward": fields.forward,
+        }
+        counted = switch(
+            field("run", "repair"), {"missed": _then(_step("missed", config), move)}, "run"
+        )
+        repaired = _then(_step("repair", config), move, counted)
+        return switch(field("run", "repair"), {None: move}, repaired)
 
     def _understand(self, name: str, form: Form) -> Term:
         by_name = {each.name: each for each in form.fields}
@@ -197,8 +272,10 @@ class _Dialog:
             "fields": [vars(each) for each in form.fields],
             "apart": list(form.apart),
             "declared": self.fields.declared,
-            "modern": self.fields.modern,
-            "defaults": list(self._defaults(list(by_name))),
+            "corrections": self.repairs.corrections,
+            "timezone": self.definition.timezone,
+            "wording": self.wording,
+            "defaults": self._defaults(list(by_name)),
             "vouchers": self.vouchers,
             "reserved": self._reserved if form.open else [],
         }
@@ -212,6 +289,11 @@ class _Dialog:
             ),
         ]
         shown = [("known", self._known(name))] if form.instructions and has_properties else []
+        if form.removals:
+            scope = self.definition.states[name].context_scope
+            seen = scope.read_keys if scope and scope.read_keys is not None else by_name
+            names = [key for key in form.removals if key in seen and not by_name[key].sensitive]
+            shown.append(("lists", _step("lists", {"names": names})))
         return chain(
             [*shown, ("asked", _step("last_line")), ("message", _step("message"))],
             _step("absorb", config, *answers),
@@ -240,8 +322,18 @@ class _Dialog:
         after_error = switch(
             field("run", "status"), {"failed": literal(None)}, by_state(says, literal(None))
         )
-        text = switch(field("run", "error"), {None: by_state({**says, **written})}, after_error)
-        return _step("replied", None, attempt(text))
+        text: Term = by_state({**says, **written})
+        if says and any("question" in form.wishes for form in self.forms.values()):
+            shown = [
+                ("history", _step("history")),
+                ("known", by_state({n: self._known(n) for n in says})),
+            ]
+            answer = chain(shown, prompts.aside_leaf(self.definition))
+            aside = _step("aside", None, answer, by_state(says))
+            text = switch(_step("is_aside", list(says)), {False: text}, aside)
+        text = switch(field("run", "error"), {None: text}, after_error)
+        fixed = switch(field("run", "line"), {None: text}, field("run", "line"))
+        return _step("replied", None, attempt(fixed))
 
     def _written(self, name: str, state: State) -> Term:
         asks = [self.fields.by_name[key] for key in self.fields.asks.get(name, ())]
@@ -251,7 +343,10 @@ class _Dialog:
             [
                 ("history", _step("history")),
                 ("known", self._known(name)),
-                ("notes", _step("notes", {"missing": wanted})),
+                (
+                    "notes",
+                    _step("notes", {"missing": wanted, "question": self.wording["question"]}),
+                ),
             ],
             prompts.reply_leaf(self.definition, name, state),
         )
@@ -272,7 +367,8 @@ class _Dialog:
             }
             for name, form in self.forms.items()
         }
-        return _step("finish", {"sensitive": self.fields.sensitive, "states": states, **limits})
+        config = {"sensitive": self.fields.sensitive, "states": states, "wording": self.wording}
+        return _step("finish", {**config, **limits})
 
 
 def _asks_anything(form: Form) -> bool:

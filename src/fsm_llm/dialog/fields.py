@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 from fsm_llm.dialog.implied import Implications, gate_keys, listed_keys, typed_schema
 from fsm_llm.dialog.masking import looks_secret
-from fsm_llm.machine.definition import FORMAT, FSMDefinition, State, is_internal
+from fsm_llm.machine.definition import FORMAT, FieldSpec, FSMDefinition, State, is_internal
 from fsm_llm.machine.graph import edges, explore, guard_of, keys_written
 from fsm_llm.runtime.logic import keys_read
 from fsm_llm.types import Record
@@ -23,6 +23,7 @@ class Field:
     sensitive: bool = False
     confirms: list[str] = field(default_factory=list)
     fallback: str | None = None  # a classification's label when the model picks none
+    optional: bool = False
 
     @property
     def label(self) -> str:
@@ -48,9 +49,7 @@ class Fields:
         )
         self.by_name: dict[str, Field] = {}
         for name, spec in specs.items():
-            self._add(
-                name, spec.fragment(), quoted=spec.source == "user", confirms=spec.confirms or []
-            )
+            self._add(name, spec.fragment(), spec)
         for state in definition.states.values():
             self._add_extractions(state)
         self.asks = self._declared_asks() if self.declared else self._implied_asks()
@@ -65,12 +64,16 @@ class Fields:
             }
         )
 
-    def _add(
-        self, name: str, schema: Record, *, quoted: bool = False, confirms: Sequence[str] = ()
-    ) -> None:
+    def _add(self, name: str, schema: Record, spec: FieldSpec | None = None) -> None:
         if name not in self.by_name and name not in self._hosts and not is_internal(name):
-            sensitive = self.sensitive.get(name, looks_secret(name))
-            self.by_name[name] = Field(name, schema, quoted, sensitive, list(confirms))
+            each = Field(name, schema, sensitive=self.sensitive.get(name, looks_secret(name)))
+            if spec:
+                quoted, confirms = spec.source == "user", spec.confirms or []
+                optional = spec.default is not None if spec.optional is None else spec.optional
+                each = replace(
+                    each, quoted=quoted, confirms=confirms, optional=optional and not confirms
+                )
+            self.by_name[name] = each
 
     def _add_extractions(self, state: State) -> None:
         for extraction in state.field_extractions:

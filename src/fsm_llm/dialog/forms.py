@@ -8,6 +8,7 @@ from itertools import combinations, islice
 
 from fsm_llm.dialog.fields import Field, Fields
 from fsm_llm.dialog.implied import Implications, extraction_text
+from fsm_llm.dialog.repair import WISHES
 from fsm_llm.machine.definition import ClassificationExtractionConfig, State, Transition
 from fsm_llm.machine.graph import logic_of, rests_on_wording
 from fsm_llm.machine.values import types_of
@@ -16,7 +17,7 @@ from fsm_llm.types import Record
 
 # How many fields of other states a form offers, in each direction.
 MAX_NEARBY = 16
-MOVE, FACTS = "next_state", "other_facts"
+MOVE, FACTS, WISH = "next_state", "other_facts", "user_wants"
 _SCALARS = ["string", "number", "boolean"]
 
 
@@ -31,6 +32,9 @@ class Form:
     open: bool  # keys that the file does not name may be added
     invites: bool  # and the schema has a property for them
     apart: dict[str, str]  # classifications that have a model of their own
+    wishes: list[str]  # the repairs that the user may ask for
+    removals: dict[str, str]  # for each list, the property for items that are to go
+    writable: list[str] | None  # the state's `write_keys`
 
     def together(self) -> list[Field]:
         return [each for each in self.fields if each.name not in self.apart]
@@ -41,12 +45,16 @@ class Form:
         Limits are left out: a grammar would bend 5000 into a valid 500, and nobody would know.
         """
         properties = {each.name: answer_schema(each.schema) for each in self.together()}
+        for name, key in self.removals.items():
+            properties[key] = properties[name]
         if self.invites:
             fact = {"name": {"type": "string"}, "value": {"type": "string"}}
             items = {**closed(fact), "required": list(fact)}
             properties[FACTS] = {"type": ["array", "null"], "items": items}
         if self.moves:
             properties[self.move_key] = answer_schema({"enum": list(self.moves)})
+        if self.wishes:
+            properties[WISH] = answer_schema({"enum": self.wishes})
         return closed(properties)
 
 
@@ -81,6 +89,8 @@ def forms_of(fields: Fields) -> dict[str, Form]:
     states = definition.states.items()
     labels = {c.field_name for _, state in states for c in state.classification_extractions}
     order = {name: i for i, name in enumerate(fields.by_name)}
+    repairs = definition.repairs
+    wishes = [wish for wish, switch in WISHES.items() if getattr(repairs, switch)]
     forms = {}
     for name, state in states:
         if not state.transitions:
@@ -90,22 +100,33 @@ def forms_of(fields: Fields) -> dict[str, Form]:
         # A yes or a no means nothing before its question.
         later = _nearest(fields, skipped, fields.later(name), booleans=False)
         later += _nearest(fields, skipped, loose, booleans=True)
-        earlier = _nearest(fields, skipped, fields.earlier(name), booleans=True) * fields.modern
+        earlier = _nearest(fields, skipped, fields.earlier(name), booleans=True)
+        later, earlier = later * repairs.ahead, earlier * repairs.corrections
         # In the file's order, so that most states share one form, and with it a cached prefix.
         names = sorted({*own, *later, *earlier}, key=order.__getitem__)
+        writable = state.context_scope.write_keys if state.context_scope else None
+        if writable is not None:
+            names, own = ([key for key in keys if key in writable] for keys in (names, own))
+        lists = [key for key in names if types_of(fields.by_name[key].schema) == ["array"]]
+        removals = {key: f"remove_from_{key}" for key in lists if repairs.lists}
         classified = {c.field_name: c for c in state.classification_extractions}
         instructions = extraction_text(state)
         is_open = bool(instructions) and not fields.declared
+        moves = _moves(state)
         forms[name] = Form(
             fields=[_labelled(fields.by_name[key], classified.get(key)) for key in names],
             own=own,
             later=later,
-            moves=_moves(state),
+            moves=moves,
             move_key=MOVE if MOVE not in names else f"_{MOVE}",
             instructions=instructions,
             open=is_open,
             invites=is_open and not implied.named_keys(state) and not own and FACTS not in names,
             apart={key: c.model for key, c in classified.items() if c.model and key in own},
+            # A repair is worth no call of its own.
+            wishes=wishes if (names or moves) and WISH not in names else [],
+            removals={k: v for k, v in removals.items() if v not in names},
+            writable=writable,
         )
     return forms
 

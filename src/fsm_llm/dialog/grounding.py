@@ -8,20 +8,12 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 
 from fsm_llm.runtime.template import as_text
+from fsm_llm.spoken import numbers_in
 from fsm_llm.types import Json
 
 _NOISE = re.compile(r"[\W_]+")
 # From here up, scripts may run words together, so a value may start anywhere.
 _UNSPACED = "\u0e00"
-_NUMERAL = re.compile(r"\d+(?:[.,]\d+)*")
-_SMALL = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
-    "sixteen seventeen eighteen nineteen"
-)
-# With one of these, a number may take several words, and the model's reading of it is trusted.
-_LARGE = re.compile(
-    r"\b((twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million|dozen|half)\b|\d ?k\b"
-)
 
 
 def squash(text: str) -> str:
@@ -70,16 +62,8 @@ def grounded(value: Json, texts: Iterable[str]) -> bool:
 
 
 def mentions(number: float, text: str) -> bool:
-    """Whether the text has this number, in digits or in English words."""
-    text = text.casefold()
-    for numeral in _NUMERAL.findall(text):
-        # The comma may part thousands or decimals, and so may the point.
-        for reading in (numeral.replace(",", ""), numeral.replace(".", "").replace(",", ".")):
-            if reading.count(".") <= 1 and float(reading) == abs(number):
-                return True
-    words = re.findall(r"\w+", text)
-    small = [n for n, word in enumerate(_SMALL.split()) if word in words]
-    return number in small or _LARGE.search(text) is not None
+    """Whether the text has this number, in digits or in words."""
+    return abs(number) in map(abs, numbers_in(text))
 
 
 def _holds(value: str, text: str) -> bool:

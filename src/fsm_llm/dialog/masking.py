@@ -90,7 +90,7 @@ def texts_in(value: Json) -> Iterator[str]:
 
 def mask(text: str, secrets: Iterable[str]) -> str:
     """The text without the secrets, however they are spaced: "48 21" hides 4821."""
-    for secret in sorted(secrets, key=len, reverse=True):
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
         # Piece by piece, or a secret such as "hid" would be found in the marker.
         text = HIDDEN.join(_without(piece, secret) for piece in text.split(HIDDEN))
     return text

@@ -6,7 +6,8 @@ import json
 from typing import Literal
 
 from fsm_llm.dialog.fields import Field
-from fsm_llm.dialog.forms import FACTS, MOVE, Form, answer_schema, closed
+from fsm_llm.dialog.forms import FACTS, MOVE, WISH, Form, answer_schema, closed
+from fsm_llm.dialog.normalise import MOMENTS
 from fsm_llm.machine.definition import FSMDefinition, State
 from fsm_llm.machine.values import types_of
 from fsm_llm.runtime.dsl import leaf
@@ -47,12 +48,21 @@ _SAMPLES: list[tuple[str, str, Record]] = [
     ),
     ("Bot: Tulips for Mo today then?", "yep", {"approved": True}),
 ]
-_ROLES: tuple[Literal["user", "assistant"], ...] = ("user", "user", "assistant")
-EXAMPLES = [
-    turn
-    for asked, said, answer in _SAMPLES
-    for turn in zip(_ROLES, (asked, said, json.dumps(answer)), strict=True)
+_WISH_SAMPLES: list[tuple[str, str, Record]] = [
+    ("Bot: For whom?", "sorry, what was that?", {WISH: "repeat"}),
+    ("Bot: When?", "how long do tulips last?", {WISH: "question"}),
+    ("Bot: No tulips left. Would roses do?", "sure", {"flower": "roses", WISH: "accept"}),
 ]
+_ROLES: tuple[Literal["user", "assistant"], ...] = ("user", "user", "assistant")
+_WISHES = {
+    "repeat": "to hear it again",
+    "skip": "to skip the question",
+    "accept": "what the bot offered",
+    "question": "an answer to a side question",
+    "cancel": "to give up",
+    "restart": "to start over",
+    "person": "a human",
+}
 
 REPLY = (
     "Write only your next message to the user: plain text, brief, in the user's language. "
@@ -61,16 +71,19 @@ REPLY = (
 
 
 def understand_leaf(name: str, form: Form) -> Leaf:
-    """Its variables: `known`, the context as lines; `asked`, the bot's last line; `message`."""
+    """Its variables: `known` and `lists`, as lines; `asked`, the bot's last line; `message`."""
     lines = ["New form:", *(_line(each) for each in form.together())]
+    lines += [f"- {key} (list): Items to take off" for key in form.removals.values()]
     if form.invites:
         lines.append(f"- {FACTS}: a list of name and value")
     if form.moves:
         lines.append(f"- {form.move_key}: {_PICK}")
         lines += [f"  {target}: {when}".removesuffix(": ") for target, when in form.moves.items()]
+    if form.wishes:
+        lines.append(_wishes(form.wishes))
     if form.instructions:
         lines.append(form.instructions)
-    known = "{known}" if form.instructions else ""
+    known = "{known}" * bool(form.instructions) + "{lists}" * bool(form.removals)
     # A bare "no" reads as nothing to fill in, unless the model is told which field it answers.
     own = [each for each in form.together() if each.name in form.own]
     is_yes_or_no = len(own) == 1 and types_of(own[0].schema) == ["boolean"] and not own[0].confirms
@@ -78,13 +91,29 @@ def understand_leaf(name: str, form: Form) -> Leaf:
     return leaf(
         escape("\n".join(lines)) + f"\n{known}{bot}: {{asked}}",
         system=UNDERSTAND,
-        examples=EXAMPLES,
+        examples=_examples(form.wishes),
         messages_var="message",
         schema=form.schema(),
         lenient=True,
         temperature=0,
         name=f"understand_{name}",
     )
+
+
+def _wishes(wishes: list[str]) -> str:
+    options = ", ".join(f"{wish} ({_WISHES[wish]})" for wish in wishes)
+    return f"- {WISH}: only if the user wants one of: {options}"
+
+
+def _examples(wishes: list[str]) -> list[tuple[Literal["user", "assistant"], str]]:
+    (form, text, answer), *others = _SAMPLES
+    if wishes:
+        form = form.replace("Bot:", f"{_wishes(wishes)}\nBot:")
+        others += [each for each in _WISH_SAMPLES if each[2][WISH] in wishes]
+    turns = [
+        (asked, said, json.dumps(answer)) for asked, said, answer in [(form, text, answer), *others]
+    ]
+    return [pair for turn in turns for pair in zip(_ROLES, turn, strict=True)]
 
 
 def classify_leaf(name: str, each: Field, model: str) -> Leaf:
@@ -104,6 +133,7 @@ def _line(each: Field) -> str:
     schema = each.schema
     kinds = {"boolean": "true/false", "integer": "number", "number": "number", "array": "list"}
     kind = "/".join(map(as_text, schema.get("enum", ()))) or schema.get("format")
+    kind = f"{kind}, as said" if kind in MOMENTS else kind  # code works out "next Friday"
     kind = kind or " or ".join(kinds[each] for each in types_of(schema) if each in kinds)
     examples = ", ".join(map(as_text, schema.get("examples", ())[:3]))
     about = ", ".join(filter(None, [schema.get("description"), examples and f"like {examples}"]))
@@ -112,14 +142,29 @@ def _line(each: Field) -> str:
 
 def reply_leaf(definition: FSMDefinition, name: str, state: State) -> Leaf:
     """Its variables: `history`, which ends with the user's message; `known`; `notes`."""
-    voice = definition.persona or "You are a helpful assistant."
     task = state.response_instructions or state.instructions or state.purpose or state.description
     if not task:
         task = "Ask for what you still need." if state.transitions else "Close the conversation."
     return leaf(
         "(Not from the user.)\n{known}{notes}" + escape(f"Your next message: {task}"),
-        system="\n".join(filter(None, [voice, definition.instructions, REPLY])),
+        system=_voice(definition),
         history_var="history",
         streaming=True,
         name=f"reply_{name}",
     )
+
+
+def aside_leaf(definition: FSMDefinition) -> Leaf:
+    """The answer to a side question, where a `say` follows. Its variables: `history`, `known`."""
+    task = f"{definition.repairs.wording.question} Ask nothing."
+    return leaf(
+        "(Not from the user.)\n{known}" + escape(f"Your next message: {task}"),
+        system=_voice(definition),
+        history_var="history",
+        name="aside",
+    )
+
+
+def _voice(definition: FSMDefinition) -> str:
+    persona = definition.persona or "You are a helpful assistant."
+    return "\n".join(filter(None, [persona, definition.instructions, REPLY]))

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from itertools import filterfalse
 
 from fsm_llm.dialog.masking import HIDDEN, Veil
+from fsm_llm.dialog.wording import spoken
 from fsm_llm.machine.definition import is_internal
 from fsm_llm.runtime.template import Template, as_text
-from fsm_llm.types import Json, Record
+from fsm_llm.types import Record
 
 # A prompt shows this many characters of one value, and of all together, newest first.
 MAX_SHOWN, MAX_KNOWN = 2_000, 8_000
@@ -45,9 +46,21 @@ def notes(config: Record) -> Callable[[Record], str]:
         text = f"Details that you still need: {', '.join(missing)}\n" if missing else ""
         if not run["history"] and not run["said"]:
             text += "The chat is just starting, so greet the user first.\n"
+        if run["repair"] == "question":
+            text += f"First: {config['question']}\n"
         if run["notices"]:
             text += f"Not accepted, so say this first: {' '.join(run['notices'])}\n"
         return text
+
+    return lines
+
+
+def lists(config: Record) -> Callable[[Record], str]:
+    """What each list holds, so that the model can say what is to go."""
+
+    def lines(run: Record) -> str:
+        held = {key: run["context"].get(key) for key in config["names"]}
+        return "".join(f"{k} so far: {spoken(v)[:MAX_SHOWN]}\n" for k, v in held.items() if v)
 
     return lines
 
@@ -72,13 +85,7 @@ def say(config: Record) -> Callable[[Record], str]:
         names = [name for name in template.names if name in context]
         secrets = [*veil.secrets(context), *run["secrets"]] if names else []
         shown = {n: HIDDEN if veil.covers(n) else veil.shown(context[n], secrets) for n in names}
-        text = template.render(shown, _spoken)
+        text = template.render(shown, spoken)
         return " ".join([*run["notices"], text]) if run["notices"] else text
 
     return render
-
-
-def _spoken(value: Json) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return ", ".join(map(_spoken, value)) if isinstance(value, list) else as_text(value)

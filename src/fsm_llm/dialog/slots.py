@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
-from fsm_llm.dialog import wording
+import re
+
+from fsm_llm.dialog import lists, stance
 from fsm_llm.dialog.checks import way_back
 from fsm_llm.dialog.fields import Field
 from fsm_llm.dialog.grounding import grounded, mentions
-from fsm_llm.dialog.masking import mask
+from fsm_llm.dialog.masking import HIDDEN, mask
+from fsm_llm.dialog.normalise import MOMENTS, normaliser, with_symbols
+from fsm_llm.dialog.reply import last_line
+from fsm_llm.dialog.wording import said
 from fsm_llm.machine.values import TRUTHS, Unfit, coercer, limits, types_of
 from fsm_llm.runtime.template import as_text
 from fsm_llm.runtime.values import plain
 from fsm_llm.types import InputError, Json, Record
 
 MAX_VALUE = 10_000  # characters
-# Values in these formats are rewritten by the model, so they cannot be looked for in the message.
-_NORMALISED = ("date", "time", "date-time")
+_WORD = re.compile(r"[^\W\d_]{2}|[^\x00-\x7f]")
 
 
 class Reading:
     """What one message came to."""
 
-    __slots__ = ("disputed", "doubted", "notices", "restated", "secrets", "trail", "updates")
-
-    def __init__(self, secrets: list[str]) -> None:
+    def __init__(self, secrets: list[str], wish: str | None) -> None:
         self.secrets = secrets  # the sensitive values proposed, valid or not
+        self.wish = wish
+        self.spoken: list[str] = []
         self.updates: Record = {}
         self.restated: list[str] = []
         self.disputed: list[str] = []  # another value was proposed, valid or not
@@ -45,18 +49,25 @@ class Slot:
         self._coerce, self._check = coercer(schema), limits(schema)
         self._untyped = not types_of(schema) and "enum" not in schema
         is_choice = "enum" in (schema.get("items") or schema)
-        self._quoted = each.quoted and not is_choice and schema.get("format") not in _NORMALISED
+        self._quoted = each.quoted and not is_choice and schema.get("format") not in MOMENTS
         # Where fields are only implied, the model may infer them, but not before they are asked.
         self._cautious = not form["declared"] and not self.own
-        self._correctable = self.own or form["modern"]
+        self._correctable = self.own or form["corrections"]
+        self._normalise = normaliser(schema, form["timezone"])
+        self._is_moment = each.quoted and schema.get("format") in MOMENTS
+        self._is_email = schema.get("format") == "email"
+        self._is_edited = each.name in form["removals"]
+        self._may_accept = self.own and not each.sensitive and "accept" in form["wishes"]
+        self._words = form["wording"]
 
     def label_for(self, value: Json) -> Json:
         """A classification always has a result: its fallback, failing one of its labels."""
         labels = {label.casefold(): label for label in self.field.schema["enum"]}
         return labels.get(as_text(value).strip().casefold(), self.field.fallback)
 
-    def consider(self, raw: Json, run: Record, reading: Reading) -> None:
-        name, known = self.name, run["context"].get(self.name)
+    def consider(self, raw: Json, run: Record, reading: Reading, removed: Json = None) -> None:
+        """`removed` has the items that are to leave a list."""
+        name, known, label = self.name, run["context"].get(self.name), self.field.label
         if known is not None and not self._correctable:
             return
         # A PIN is not also an amount, and a note that quotes one must not keep it.
@@ -66,28 +77,56 @@ class Slot:
                 return
             raw = mask(raw, reading.secrets) if isinstance(raw, str) else raw
         try:
-            value = self._typed(raw)
-            if isinstance(value, list):  # one invented item must not cost the others
-                said = [item for item in value if self._is_grounded([item], known, run)]
-                reading.doubted += [name] * (said != value)
-                value = said or value
-            if known is not None and self._is_same(value, known):
+            normal = self._normalise(raw, run) if self._normalise else None
+            value = self._typed(raw if normal is None else normal)
+            if isinstance(value, list):
+                value = self._items(value, known, removed, run, reading)
+            if self._is_same(value, known) or (value == [] and known is None):
                 reading.restated.append(name)
-            elif not self._is_grounded(value, known, run):
+            elif not (news := self._news(raw, value, known, run, reading)):
                 reading.doubted.append(name)
                 reading.drop(name, "the user did not say it")
             elif not self.own and self._is_locked(run):
                 reading.disputed.append(name)
-                reading.notices.append(wording.LOCKED.format(label=self.field.label))
+                reading.notices += said(self._words["locked"], label=label)
             else:
                 self._check(value)
                 reading.disputed.append(name)
                 reading.updates[name] = value
+                if text := self._words.get(news):
+                    shown = HIDDEN if self.field.sensitive else value
+                    reading.spoken += said(text, label=label, value=shown)
         except Unfit as fault:
             reading.disputed.append(name)
             reading.drop(name, f"it {fault}")
             if not self._cautious:
-                reading.notices.append(wording.INVALID.format(label=self.field.label, fault=fault))
+                reading.notices += said(self._words["invalid"], label=label, fault=str(fault))
+
+    def _items(
+        self, given: list[Json], known: Json, removed: Json, run: Record, reading: Reading
+    ) -> list[Json]:
+        heard = [item for item in given if self._is_grounded([item], known, run)]
+        reading.doubted += [self.name] * (heard != given)
+        if not self._is_edited:
+            return heard or given  # one invented item must not cost the others
+        gone = self._typed(removed) if removed and not stance.is_bare(run["message"]) else []
+        had = known if isinstance(known, list) else []
+        return lists.edited(had, heard if had else heard or given, gone, run["message"])
+
+    def _news(self, raw: Json, value: Json, known: Json, run: Record, reading: Reading) -> str:
+        """What kind of news the value is, as a key of the wording; nothing if nobody gave it."""
+        if self._is_edited and known is not None:
+            return "list_changed"  # each new item has been looked for
+        # Of a date or an address, it is the user's own words that must be found.
+        words = (
+            raw if self._normalise and isinstance(raw, str) and isinstance(value, str) else value
+        )
+        # A model may write a date in figures, but a phrase must be the user's.
+        is_phrase = self._is_moment and isinstance(words, str) and _WORD.search(words)
+        if grounded(words, [run["message"]]) if is_phrase else self._is_grounded(words, known, run):
+            return "corrected" if known is not None else "answered" if self.own else "noted"
+        is_yes = self._may_accept and (reading.wish == "accept" or stance.agrees(run["message"]))
+        return "accepted" if is_yes and run["history"] and grounded(words, [last_line(run)]) else ""
 
     def _typed(self, raw: Json) -> Json:
         if isinstance(raw, str):
@@ -119,6 +158,8 @@ class Slot:
             # of its question costs only that question; to drop a correction would hide it.
             return self.own or known is not None or mentions(value, message)
         if not self._quoted or grounded(value, [message]):
+            return True
+        if self._is_email and grounded(value, [with_symbols(message)]):
             return True
         if known is not None and not isinstance(known, list):
             return False  # an old message corrects nothing

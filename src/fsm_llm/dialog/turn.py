@@ -9,9 +9,11 @@ A snapshot is small JSON: the machine's `state`, `context` and `status`, and the
     stated     fields with a default that the user has given
     extras     keys that open extraction added
     retired    the last few secrets that were turned down or cleared, so that they stay masked
+    repair, misses   the last turn's repair, and how many messages in a row came to nothing
+    child      the snapshot of the machine that the state has invoked
 
-An event is `{"type": "start" | "message" | "end", "id", "time"}`, with the `text` of a message
-and, if there is no snapshot yet, the initial `context`.
+An event is `{"type": "start" | "open" | "message" | "end", "id", "time"}`, with the `text` of a
+message and, if there is no snapshot yet, the initial `context`. To open is to start with no reply.
 """
 
 from __future__ import annotations
@@ -21,7 +23,6 @@ import re
 from collections.abc import Callable
 from datetime import datetime, timezone
 
-from fsm_llm.dialog import wording
 from fsm_llm.dialog.masking import HIDDEN, Veil, mask
 from fsm_llm.machine.moves import AT_REST, has_acted, stopped
 from fsm_llm.machine.values import Unfit, fitter
@@ -32,6 +33,8 @@ log = logging.getLogger("fsm_llm")
 
 _LEVELS = {"log": logging.WARNING, "info": logging.INFO}
 _CODE = re.compile(r"(?=.*\d)\S{4,100}")
+
+_UNWRITTEN = object()  # as a reply
 
 SNAPSHOT_VERSION = 1
 MAX_RETIRED = 10
@@ -46,6 +49,9 @@ _BLANK: Record = {
     "stated": [],
     "extras": [],
     "retired": [],
+    "repair": None,
+    "misses": 0,
+    "child": None,
 }
 _FINAL: Record = {"vouched": [], "wants_secret": False}
 _KEPT = ("state", "context", *_BLANK)
@@ -58,6 +64,10 @@ _TURN: Record = {
     "notices": (),
     "recheck": None,  # corrected fields that a check has read, if any
     "folded": 0,
+    "repair": None,
+    "pending": None,  # the repair that the last reply asked about
+    "spoken": (),  # fixed sentences, to go before the reply
+    "line": None,  # a fixed reply, in place of the state's
     "reply": None,
 }
 
@@ -75,7 +85,10 @@ def begin(config: Record) -> Callable[[Record | None, Record], Record]:
         now = event.get("time", 0)
         if snapshot is not None:
             context = {**snapshot["context"], "_timestamp": now}
-            return {**snapshot, **_TURN, "context": context, "fresh": False}
+            run = {**_BLANK, **snapshot, **_TURN, "context": context, "fresh": False}
+            if (repair := snapshot.get("repair")) and repair.startswith("ask_"):
+                run["pending"] = repair.removeprefix("ask_")
+            return run
         given = {key: fitted(key, value) for key, value in (event.get("context") or {}).items()}
         state = config["initial"]
         context = {
@@ -159,7 +172,7 @@ def stands(run: Record) -> bool:
 
 def replied(run: Record, attempted: Record) -> Record:
     if attempted["error"]:
-        return stopped(run, attempted["error"], reply=wording.NO_REPLY)
+        return stopped(run, attempted["error"], reply=_UNWRITTEN)
     return {**run, "reply": attempted["value"]}
 
 
@@ -170,6 +183,7 @@ def snapshot_of(run: Record) -> Record:
 def finish(config: Record) -> Callable[[Record], Record]:
     """The outcome: the `snapshot` (null if the turn is dropped), `reply`, `messages`, `error`."""
     veil, keep, longest = Veil(config["sensitive"]), config["history"], config["length"]
+    words = config["wording"]
 
     def clipped(message: Record) -> Record:
         if len(message["content"]) <= longest:
@@ -182,9 +196,13 @@ def finish(config: Record) -> Callable[[Record], Record]:
         if not stands(run):
             return {"snapshot": None, "error": error}
         state = config["states"].get(run["state"], _FINAL)
-        asked = reply and reply is not wording.NO_REPLY
-        if error and reply is None:
-            reply = wording.FAILED if run["status"] == "failed" else wording.TROUBLE
+        asked = reply and (run["line"] is None or run["repair"] == "repeat")
+        if reply is _UNWRITTEN:
+            asked, reply = False, words["no_reply"]
+        elif error and not reply and not run["child"]:
+            reply = words["failed" if run["status"] == "failed" else "trouble"]
+        if run["spoken"]:
+            reply = " ".join(filter(None, [*run["spoken"], reply]))
         spoken = (("user", run["said"]), ("assistant", reply))
         messages = [{"role": role, "content": text} for role, text in spoken if text]
         snapshot = snapshot_of(run)
@@ -197,7 +215,8 @@ def finish(config: Record) -> Callable[[Record], Record]:
             gone = {*run["secrets"]} - {*veil.secrets(run["context"])}
             codes = [s for s in dict.fromkeys(run["secrets"]) if s in gone and _CODE.fullmatch(s)]
             snapshot["retired"] = codes[-MAX_RETIRED:]
-        snapshot["wants_secret"] = run["status"] == "waiting" and state["wants_secret"]
+        asker = run["child"] or state
+        snapshot["wants_secret"] = run["status"] == "waiting" and asker["wants_secret"]
         return {"snapshot": snapshot, "reply": reply or "", "messages": messages, "error": error}
 
     return close

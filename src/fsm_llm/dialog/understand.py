@@ -2,29 +2,22 @@
 
 from __future__ import annotations
 
-import re
-
+from fsm_llm.dialog import repair, stance
 from fsm_llm.dialog.fields import Field
-from fsm_llm.dialog.forms import FACTS
+from fsm_llm.dialog.forms import FACTS, WISH
 from fsm_llm.dialog.grounding import grounded
 from fsm_llm.dialog.masking import HIDDEN, looks_secret, mask, mask_digits, texts_in
 from fsm_llm.dialog.slots import Reading, Slot
+from fsm_llm.dialog.wording import said
 from fsm_llm.machine.definition import is_internal
 from fsm_llm.runtime.template import as_text
 from fsm_llm.runtime.values import plain
 from fsm_llm.types import InputError, Json, Record
 
+_UNSET = object()
 MAX_EXTRAS, MAX_EXTRA = 20, 200  # open extraction: keys in a conversation, characters in each
 # What models write for "nothing" when they should write null.
 _BLANKS = {"null", "none", "n/a", "unknown", "not provided", "not specified", "not mentioned"}
-# Words that answer a question and can hold no value.
-_FILLERS = frozenset(
-    re.findall(
-        r"\w+",
-        """yes yeah yep ok okay sure please thanks thank you go ahead do it that's is right
-        correct fine good great perfect i confirm confirmed send sounds no nope cancel don't""",
-    )
-)
 
 
 class Absorb:
@@ -46,10 +39,18 @@ class Absorb:
         after["pick"] = pick if isinstance(pick, str) and pick in form["moves"] else None
         self._hide(after, secrets, found=not self.awaited.isdisjoint(proposed))
 
-        reading = Reading(secrets)
-        for key, value in proposed.items():
+        wish = proposed.pop(WISH, None) if form["wishes"] else None
+        reading = Reading(
+            secrets, wish if isinstance(wish, str) and wish in form["wishes"] else None
+        )
+        if agreed := run["pending"] and repair.agreed_to(run, reading.wish):
+            return {**after, "repair": agreed, "pick": None}  # the yes was to that, and no more
+        removed = {k: proposed.pop(key) for k, key in form["removals"].items() if key in proposed}
+        for key, value in (
+            {key: [] for key in removed} | proposed if removed else proposed
+        ).items():
             if slot := self.slots.get(key):
-                slot.consider(value, run, reading)
+                slot.consider(value, run, reading, removed.get(key))
             elif form["open"] and self._may_add(key, value, after):
                 reading.updates[key] = value
                 after["extras"] = sorted({*after["extras"], key})
@@ -60,10 +61,46 @@ class Absorb:
             if not _answers_question(each, run, reading):
                 reading.updates.pop(each.name, None)
                 after["pick"] = None  # or a move that rests on wording would confirm in its place
+            elif reading.updates.get(each.name) and reading.wish not in (None, "accept"):
+                del reading.updates[each.name]  # a yes with a doubt beside it is no yes
+                after["pick"] = None
             elif reading.updates.get(each.name):
                 reading.trail.append(("read", each.confirms))
+        if form["wishes"] and (reading.wish or not reading.updates or self.labels):
+            self._repair(after, reading)
+        else:
+            after["misses"] = 0
         self._store(after, reading)
         return after
+
+    def _repair(self, after: Record, reading: Reading) -> None:
+        """A value or a move says more than a wish does, so the author's own ways come first."""
+        wish, context, words = reading.wish, after["context"], self.form["wording"]
+        blanks = {slot.name: slot.field.fallback for slot in self.labels}
+        gave = any(blanks.get(key) != value for key, value in reading.updates.items())
+        missing = [
+            slot.field
+            for slot in self.slots.values()
+            if slot.own and slot.name not in {*reading.updates, *after["stated"]}
+            if context.get(slot.name, _UNSET) == self.form["defaults"].get(slot.name, _UNSET)
+        ]
+        misses, after["misses"] = after["misses"], 0
+        if wish == "skip" and missing:
+            after["repair"] = wish
+            for each in (skipped := [each for each in missing if each.optional]):
+                reading.updates[each.name] = self.form["defaults"].get(each.name)
+                reading.spoken += said(words["skipped"], label=each.label)
+            if not skipped and not gave:
+                reading.notices += said(words["needed"], label=missing[0].label)
+        elif wish == "question":
+            after["repair"] = wish
+        elif gave or after["pick"] or reading.disputed:
+            return
+        elif wish and wish not in ("accept", "skip"):
+            after["repair"] = repair.named(wish, after["message"])
+        elif "person" in self.form["wishes"] and not reading.restated and not after["pending"]:
+            is_waiting = any(each.quoted for each in missing)
+            after["repair"], after["misses"] = ("missed", misses + 1) if is_waiting else (None, 0)
 
     def _proposals(
         self, answer: Record, apart: tuple[Record, ...], message: str
@@ -90,6 +127,8 @@ class Absorb:
         fresh = key not in run["context"] and len(run["extras"]) < MAX_EXTRAS
         if not (fresh or key in run["extras"]) or key in self.reserved or is_internal(key):
             return False
+        if self.form["writable"] is not None and key not in self.form["writable"]:
+            return False
         try:
             return key.isidentifier() and len(key + as_text(plain(value, key))) <= MAX_EXTRA
         except InputError:
@@ -112,6 +151,7 @@ class Absorb:
     def _store(self, after: Record, reading: Reading) -> None:
         form, updates = self.form, reading.updates
         after["notices"], after["updated"] = reading.notices, tuple(updates)
+        after["spoken"] = reading.spoken
         after["trail"] += tuple(reading.trail)
         after["context"] = context = {**after["context"], **updates}
         for name, vouched in form["vouchers"].items():
@@ -120,8 +160,12 @@ class Absorb:
         if after["read"]:
             checked = [key for key in updates if key in after["read"] and key not in form["own"]]
             after["recheck"] = checked or None
-        if form["defaults"]:
-            given = [key for key in (*updates, *reading.restated) if key in form["defaults"]]
+        if form["defaults"] or after["repair"] == "skip":
+            given = [
+                k
+                for k in (*updates, *reading.restated)
+                if context.get(k, _UNSET) is None or k in form["defaults"]
+            ]
             after["stated"] = sorted({*after["stated"], *given})
 
 
@@ -141,17 +185,14 @@ def _answers_question(confirmation: Field, run: Record, reading: Reading) -> boo
     if run["message"].rstrip().endswith(("?", "？", "؟")):
         return False  # a small model will take "Is luggage included?" for a yes
     # "Yes, but to Robert", read as Bob, is no yes. After a bare yes, Bob is the model's invention.
-    if not set(reading.doubted).isdisjoint(confirmation.confirms) and not _is_bare(run["message"]):
+    if not set(reading.doubted).isdisjoint(confirmation.confirms) and not stance.is_bare(
+        run["message"]
+    ):
         return False
     return asked is not None and all(
         key not in reading.disputed and asked.get(key) == context.get(key)
         for key in confirmation.confirms
     )
-
-
-def _is_bare(message: str) -> bool:
-    words = re.findall(r"\w+", message.casefold())
-    return (len(words) == 1 and len(words[0]) < 8) or _FILLERS.issuperset(words)
 
 
 def _facts(facts: Json) -> Record:

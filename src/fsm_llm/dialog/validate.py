@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from pydantic import ValidationError
 
 from fsm_llm.dialog.fields import Fields
 from fsm_llm.dialog.masking import Veil
+from fsm_llm.dialog.normalise import zone
+from fsm_llm.dialog.transfer import exposed
+from fsm_llm.dialog.wording import HOLES
 from fsm_llm.machine import validate as machine
 from fsm_llm.machine.definition import FSMDefinition, State, is_internal
 from fsm_llm.machine.graph import RUNTIME_KEYS, explore, keys_written, rules
+from fsm_llm.machine.repair import Wording
 from fsm_llm.runtime.logic import EVERYTHING, keys_read
 from fsm_llm.runtime.template import Template
 from fsm_llm.types import (
@@ -31,12 +36,14 @@ def find_problems(definition: FSMDefinition) -> list[Problem]:
     problems = [*machine.find_problems(definition), *_confirms(fields), *_unset_keys(fields, known)]
     if not any(each.severity == "error" for each in problems):
         problems += _idle_confirmations(fields)
+    problems += [*_wording(definition), *_timezone(definition)]
     for name, state in definition.states.items():
         at: Place = ("states", name)
         problems += [
             *_asks(fields, state, at),
             *_say(fields, state, at, known),
             *_extractions(state, at),
+            *_child(definition, state, (*at, "invoke")),
         ]
     return problems
 
@@ -204,3 +211,43 @@ def _extractions(state: State, at: Place) -> Iterator[Problem]:
                 f"there is no intent {fallback!r}",
                 suggest(fallback, names),
             )
+
+
+def _child(definition: FSMDefinition, state: State, at: Place) -> Iterator[Problem]:
+    if not (invoke := state.invoke) or not (child := invoke.machine):
+        return
+    yield from (replace(p, at=(*at, "machine", *p.at)) for p in find_problems(child))
+    names = {*Fields(child).by_name, *(child.fields or ()), *keys_written(child), *invoke.args}
+    for i, key in enumerate(invoke.returns):
+        if key not in names and child.fields is not None:
+            yield Problem(
+                (*at, "returns", i), f"{child.name!r} has no {key!r}", suggest(key, names)
+            )
+    for key in exposed(child, definition, invoke.returns):
+        message = f"{key!r} is sensitive in {child.name!r}, and not here"
+        yield Problem((*at, "returns"), message, 'declare it with "sensitive": true')
+    hides, shows = (Veil(Fields(each).sensitive).covers for each in (definition, child))
+    for key, logic in invoke.args.items():
+        if any(map(hides, keys_read(logic))) and not shows(key):
+            message = f"this reads a sensitive field, and {child.name!r} would show it"
+            yield Problem((*at, "args", key), message, f"make {key!r} sensitive there")
+
+
+def _wording(definition: FSMDefinition) -> Iterator[Problem]:
+    for key in Wording.model_fields if definition.repair else ():
+        at = ("repair", "wording", key)
+        try:
+            names = Template(getattr(definition.repairs.wording, key)).names
+        except ASTConstructionError as error:
+            message, _, hint = str(error).partition("; ")
+            yield Problem(at, message, hint)
+            continue
+        for name in set(names) - set(offered := HOLES.get(key, ())):
+            cure = suggest(name, offered) if offered else "this text takes no names"
+            yield Problem(at, f"there is no {{{name}}} here", cure)
+
+
+def _timezone(definition: FSMDefinition) -> Iterator[Problem]:
+    if definition.timezone is not None and zone(definition.timezone) is None:
+        message = f"there is no time zone {definition.timezone!r}"
+        yield Problem(("timezone",), message, "name one such as Europe/Oslo")

@@ -15,7 +15,8 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from fsm_llm.formats import wording
-from fsm_llm.machine.definition import FSMDefinition, Part
+from fsm_llm.machine.definition import FSMDefinition
+from fsm_llm.machine.part import Part
 from fsm_llm.types import Json, Place, Problem, Record, nearest
 
 _BLANK = "<blank>"

@@ -6,7 +6,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from fsm_llm.dialog import find_problems
@@ -16,7 +16,7 @@ from fsm_llm.formats.json_reader import read_json
 from fsm_llm.formats.plain import plain_copy
 from fsm_llm.formats.text import read_text
 from fsm_llm.formats.wording import describe
-from fsm_llm.machine.definition import FORMAT, FSMDefinition
+from fsm_llm.machine.definition import FORMAT, MAX_NESTING, FSMDefinition
 from fsm_llm.types import DefinitionError, DefinitionNotFoundError, Problem, Record
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | FSMDefinition
@@ -92,13 +92,13 @@ def _name(source: object) -> str:
     return name if len(name) < 1000 and "\n" not in name else f"{name[:40]!r}..."
 
 
-def _report(source: Source, name: str) -> Report:
+def _report(source: Source, name: str, depth: int = 1) -> Report:
     if isinstance(source, str | os.PathLike):
         document = read_document(os.fsdecode(source), _ESSENTIALS)
     else:
         document = Document(source)
     try:
-        definition, problems = _check(document.data)
+        definition, problems = _check(document.data, os.path.dirname(name), depth)
     except DefinitionError as error:
         definition, problems = None, error.problems
     problems = document.locate([*document.problems, *problems])
@@ -119,17 +119,47 @@ def read_document(path: str, essentials: str) -> Document:
     return read_yaml(text)
 
 
-def _check(given: object) -> tuple[FSMDefinition | None, list[Problem]]:
+def _check(given: object, folder: str, depth: int) -> tuple[FSMDefinition | None, list[Problem]]:
     if isinstance(given, FSMDefinition):
         return given, find_problems(given)
     data, problems = plain_copy(given)
     if not isinstance(data, dict):
         found = describe(data) if data is not None or given is None else type(given).__name__
         return None, [Problem((), f"a definition is an object, not {found}", _ESSENTIALS)]
+    if faults := list(_embed(data, folder, depth)):
+        return None, [*problems, *faults]
     blanks, draft = list(_blank_gates(data)), Draft(data, problems)
     if definition := draft.build():
         draft.add([*find_problems(definition), *(blanks if definition.format >= FORMAT else ())])
     return definition, draft.problems
+
+
+def _embed(data: Record, folder: str, depth: int) -> Iterator[Problem]:
+    """Put each machine that is invoked by its path in its place, so that a run is pinned to it."""
+    states = data.get("states")
+    for name, state in states.items() if isinstance(states, dict) else ():
+        invoke = state.get("invoke") if isinstance(state, dict) else None
+        if not isinstance(invoke, dict) or not isinstance(
+            child := invoke.get("machine"), str | dict
+        ):
+            continue
+        at = ("states", name, "invoke", "machine")
+        if depth >= MAX_NESTING:
+            message = f"machines nest more than {MAX_NESTING} deep here"
+            yield Problem(at, message, "a machine cannot invoke itself")
+        elif isinstance(child, dict):
+            yield from (replace(p, at=(*at, *p.at)) for p in _embed(child, folder, depth + 1))
+        else:
+            path = os.path.join(folder, child)
+            try:
+                report = _report(path, path, depth + 1)
+            except DefinitionError as error:
+                report = Report(path, None, error.problems)
+            if report.definition is None:
+                first = report.errors[0]
+                yield Problem(at, f"{path}: {replace(first, hint='')}", first.hint)
+                return  # one is enough, and a cycle must not branch
+            invoke["machine"] = report.definition.model_dump(mode="json", exclude_defaults=True)
 
 
 def _blank_gates(data: Record) -> Iterator[Problem]:

@@ -9,7 +9,7 @@ from enum import Enum
 from typing import Any
 
 from fsm_llm.formats.document import MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY
-from fsm_llm.machine.definition import Part
+from fsm_llm.machine.part import Part
 from fsm_llm.types import DefinitionError, Json, Place, Problem, Record
 
 _SURROGATE = re.compile("[\ud800-\udfff]")

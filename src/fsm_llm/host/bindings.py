@@ -30,8 +30,8 @@ _UNCHANGED = Tool(unchanged, idempotent=True)
 def check_tools(definition: FSMDefinition, tools: Table, *, is_earlier: bool = False) -> None:
     """Each `invoke` has its tool, and the tool takes its arguments."""
     missing: dict[str, str] = {}
-    for name, state in definition.states.items():
-        if not (invoke := state.invoke):
+    for name, state in (pair for each in definition.family() for pair in each.states.items()):
+        if not (invoke := state.invoke) or not invoke.tool:
             continue
         if invoke.tool not in tools:
             close = nearest(invoke.tool, tools, 0.75)
@@ -77,7 +77,9 @@ def unknown_states(definition: FSMDefinition, handlers: Iterable[FSMHandler]) ->
         f"have; {suggest(state, definition.states)}"
         for handler in handlers
         if isinstance(handler, BuiltHandler)
-        for state in sorted(handler.states - definition.states.keys())
+        for state in sorted(
+            handler.states.difference(*(each.states for each in definition.family()))
+        )
     ]
 
 

@@ -156,7 +156,8 @@ def digest_of(document: Record) -> str:
 def has_sensitive_fields(definition: FSMDefinition) -> bool:
     fields = Fields(definition)
     names = {*fields.by_name, *(definition.fields or ()), *keys_written(definition)}
-    return any(map(Veil(fields.sensitive).covers, names))
+    own = any(map(Veil(fields.sensitive).covers, names))
+    return own or any(map(has_sensitive_fields, definition.children.values()))
 
 
 def _fitting(profile: HarnessProfile, term: Term) -> HarnessProfile:

@@ -14,7 +14,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from fsm_llm.handlers import HandlerTiming, hook
-from fsm_llm.machine.definition import FSMDefinition, State
+from fsm_llm.machine.definition import FSMDefinition, Invoke, State
 from fsm_llm.machine.graph import guard_of, logic_of, rests_on_wording
 from fsm_llm.runtime.dsl import (
     Expr,
@@ -34,6 +34,7 @@ from fsm_llm.runtime.dsl import (
 )
 from fsm_llm.runtime.logic import keys_read
 from fsm_llm.runtime.terms import Term
+from fsm_llm.types import Record
 
 CONTEXT = field("run", "context")
 
@@ -42,13 +43,15 @@ def compile_moves(
     definition: FSMDefinition,
     clears: Mapping[str, Sequence[str]],
     passes: Mapping[str, Term],
+    children: Mapping[str, Term],
 ) -> Term:
     """`clears` has the keys that entering a state clears, and `passes`, for a state that need not
-    always wait, a term over `run` that is true when it need not."""
+    always wait, a term over `run` that is true when it need not. `children` has, for a state that
+    invokes a machine, the term that starts it."""
     states = definition.states
     choose = by_state({name: _choose(name, state) for name, state in states.items()})
     leave = chain([("run", hook(HandlerTiming.PRE_TRANSITION))], _step("leave"))
-    act = by_state({name: _act(definition, name, passes.get(name)) for name in states})
+    act = by_state({n: children.get(n) or _act(definition, n, passes.get(n)) for n in states})
     phases = {"choose": choose, "leave": leave, "enter": _enter(definition, clears), "act": act}
     loop = chain(
         [("run", when(phase, term)) for phase, term in phases.items()],
@@ -129,18 +132,27 @@ def _act(definition: FSMDefinition, name: str, passes: Term | None) -> Term:
     final = not state.transitions
     if not (invoke := state.invoke):
         return _step("settle", passes or literal(False), final=final)
-    args = record(**{key: rule(logic, CONTEXT) for key, logic in invoke.args.items()})
+    assert invoke.tool
+    tool = call(invoke.tool, **{key: field("args", key) for key in invoke.args})
+    work = chain([("args", arguments(invoke))], tool)
+    return _step("invoked", attempt(work), **invocation(definition, name))
+
+
+def arguments(invoke: Invoke) -> Term:
+    return record(**{key: rule(logic, CONTEXT) for key, logic in invoke.args.items()})
+
+
+def invocation(definition: FSMDefinition, name: str) -> Record:
+    """The configuration of `moves.after_work` for this state."""
+    state = definition.states[name]
+    invoke = state.invoke
+    assert invoke
     into = (definition.fields or {}).get(invoke.into or "")
-    work = chain(
-        [("args", args)], call(invoke.tool, **{key: field("args", key) for key in invoke.args})
-    )
-    return _step(
-        "invoked",
-        attempt(work),
-        tool=invoke.tool,
-        reads=keys_read(list(invoke.args.values())),
-        into=invoke.into,
-        schema=into.fragment() if into else {},
-        on_error=invoke.on_error,
-        final=final,
-    )
+    return {
+        "tool": invoke.machine.name if invoke.machine else invoke.tool,
+        "reads": keys_read(list(invoke.args.values())),
+        "into": invoke.into,
+        "schema": into.fragment() if into else {},
+        "on_error": invoke.on_error,
+        "final": not state.transitions,
+    }

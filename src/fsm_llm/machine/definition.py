@@ -4,6 +4,7 @@ These models check shape alone. Unknown keys are kept, so that `machine.validate
 together with every other problem.
 """
 
+# ruff: noqa: RUF012 - Pydantic copies these defaults
 from __future__ import annotations
 
 import re
@@ -11,16 +12,17 @@ from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
     PositiveFloat,
     PositiveInt,
     StrictBool,
+    WithJsonSchema,
     model_validator,
 )
 
+from fsm_llm.machine.part import Part
+from fsm_llm.machine.repair import Repair, from_switch
 from fsm_llm.types import Json, Record
 
 FORMAT = 5
@@ -47,12 +49,6 @@ Nullable = BeforeValidator(_null_is_empty)
 @lru_cache(maxsize=4096)
 def is_internal(key: str) -> bool:
     return key.lower().startswith(HOST_PREFIXES)
-
-
-class Part(BaseModel):
-    model_config = ConfigDict(
-        extra="allow", frozen=True, use_attribute_docstrings=True, defer_build=True
-    )
 
 
 class FieldSpec(Part):
@@ -90,10 +86,12 @@ class FieldSpec(Part):
     """Masked after the call that captures it. By default, if the name looks like a credential."""
     confirms: list[str] | None = None
     """The fields that this one vouches for."""
+    optional: StrictBool | None = None
+    """The user may skip it, which gives it its default, or null."""
 
     def fragment(self) -> Record:
         """The field's JSON Schema alone."""
-        own = {"source", "sensitive", "confirms", *(self.model_extra or ())}
+        own = {"source", "sensitive", "confirms", "optional", *(self.model_extra or ())}
         return self.model_dump(exclude_none=True, exclude=own)
 
 
@@ -126,11 +124,17 @@ class Transition(Part):
 
 
 class Invoke(Part):
-    """Work that a state does on entry. The state waits for no message."""
+    """Work that a state does on entry. It moves on when the work ends."""
 
-    tool: Name
+    tool: Name | None = None
+    machine: Annotated[FSMDefinition | None, WithJsonSchema({"type": ["object", "string"]})] = None
+    """In place of a tool: a definition, or the path of one. It talks until it ends."""
     args: Record = {}
-    """The tool's keyword arguments, as JsonLogic."""
+    """The tool's keyword arguments, or the machine's initial context, as JsonLogic."""
+    returns: list[str] = []
+    """The machine's keys that come back into this context."""
+    merge: Literal["update", "preserve"] = "update"
+    """Whether they replace values that are set."""
     into: str | None = None
     """The key that receives the result."""
     on_error: str | None = None
@@ -192,7 +196,7 @@ class ClassificationExtractionConfig(Part):
 
 
 class ContextScope(Part):
-    """Which keys a state's prompts show."""
+    """Which keys a state's prompts show, and which the model may write there."""
 
     read_keys: list[str] | None = None
     write_keys: list[str] | None = None
@@ -261,6 +265,12 @@ class FSMDefinition(Part):
     fields: dict[str, FieldSpec] | None = None
     """The context's keys. With this, the model writes nothing else."""
     invariants: list[Invariant] = []
+    repair: Annotated[
+        Repair | None, BeforeValidator(from_switch, json_schema_input_type=Repair | bool | None)
+    ] = None
+    """How people may stray from the form. All of it is on in format 5; false turns it off."""
+    timezone: str | None = None
+    """Where "tomorrow" is meant, such as Europe/Oslo. By default UTC."""
     states: Annotated[dict[str, State], Field(min_length=1)]
     transition_config: Record | None = None
     """Read and ignored."""
@@ -273,9 +283,27 @@ class FSMDefinition(Part):
         uses_five = (
             self.fields is not None
             or self.invariants
+            or self.repair
             or any(
                 state.say is not None or state.invoke or any(move.set for move in state.transitions)
                 for state in self.states.values()
             )
         )
         return FORMAT if uses_five else 4
+
+    @property
+    def repairs(self) -> Repair:
+        """`repair`, with the defaults of the file's format."""
+        if self.repair or self.format >= FORMAT:
+            return self.repair or Repair()
+        return Repair(**{**from_switch(False), "ahead": True})
+
+    @property
+    def children(self) -> dict[str, FSMDefinition]:
+        """The machines that it invokes, by state."""
+        invokes = ((name, state.invoke) for name, state in self.states.items())
+        return {name: each.machine for name, each in invokes if each and each.machine}
+
+    def family(self) -> list[FSMDefinition]:
+        """It, and every machine within it."""
+        return [self, *(each for child in self.children.values() for each in child.family())]

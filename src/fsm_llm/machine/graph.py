@@ -94,4 +94,11 @@ def keys_written(definition: FSMDefinition) -> set[str]:
     """The keys that the machine itself writes, by `set` and `into`."""
     states = definition.states.values()
     into = {state.invoke.into for state in states if state.invoke and state.invoke.into}
+    into |= {key for state in states if state.invoke for key in state.invoke.returns}
     return into | {key for state in states for t in state.transitions for key in t.set}
+
+
+def repair_states(definition: FSMDefinition) -> dict[str, str]:
+    """The states that a repair can lead to from anywhere, by their key."""
+    named = {key: getattr(definition.repairs, key) for key in ("cancel_state", "handover_state")}
+    return {key: name for key, name in named.items() if name is not None}

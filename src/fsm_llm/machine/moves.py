@@ -167,7 +167,7 @@ def _settle(config: Record) -> Callable[[Record, bool], Record]:
     return lambda run, passes: {**run, "next": "choose" if passes else "rest"}
 
 
-def _invoked(config: Record) -> Callable[[Record, Record], Record]:
+def after_work(config: Record) -> Callable[[Record, Record], Record]:
     tool, into, fit = config["tool"], config["into"], fitter(config["schema"])
     settle = _settle(config)
 
@@ -215,5 +215,5 @@ PRIMITIVES: Primitives = {
     "machine.uphold": _uphold,
     "machine.arrive": lambda _: _arrive,
     "machine.settle": _settle,
-    "machine.invoked": _invoked,
+    "machine.invoked": after_work,
 }

@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from fsm_llm.machine.definition import FORMAT, FSMDefinition, Part, State
-from fsm_llm.machine.graph import edges, explore, rests_on_wording, rules
+from fsm_llm.machine.definition import FORMAT, FSMDefinition, State
+from fsm_llm.machine.graph import edges, explore, repair_states, rests_on_wording, rules
+from fsm_llm.machine.part import Part
 from fsm_llm.machine.slips import find_slips
 from fsm_llm.machine.values import Unfit, fitter
 from fsm_llm.runtime.logic import compile_guard, compile_rule
@@ -16,7 +17,7 @@ from fsm_llm.types import Place, Problem, TransitionEvaluationError, nearest, su
 # Format 5 sets these aside. To ignore one would be to run another machine than the author's.
 _RESERVED = {
     "State": ("on", "after", "states", "initial_state", "type"),
-    "Invoke": ("term", "machine"),
+    "Invoke": ("term",),
 }
 _SPELLINGS = {"min": "minimum", "max": "maximum", "target": "target_state", "guard": "conditions"}
 
@@ -60,7 +61,9 @@ def _unknown_keys(part: Part, at: Place, *, strict: bool) -> Iterator[Problem]:
         for step, member in members.items() if isinstance(members, dict) else ():
             if isinstance(member, Part):
                 yield from _unknown_keys(member, (*at, name, step), strict=strict)
-        if isinstance(value, Part):
+        if isinstance(value, Part) and not isinstance(
+            value, FSMDefinition
+        ):  # that has its own check
             yield from _unknown_keys(value, (*at, name), strict=strict)
 
 
@@ -68,6 +71,8 @@ def _state_names(definition: FSMDefinition) -> Iterator[tuple[Place, str]]:
     yield ("initial_state",), definition.initial_state
     for i, invariant in enumerate(definition.invariants):
         yield ("invariants", i, "state"), invariant.state
+    for key, target in repair_states(definition).items():
+        yield ("repair", key), target
     for name, state in definition.states.items():
         if state.invoke and state.invoke.on_error is not None:
             yield ("states", name, "invoke", "on_error"), state.invoke.on_error
@@ -91,6 +96,15 @@ def _references(definition: FSMDefinition) -> Iterator[Problem]:
 
 
 def _invoke(name: str, state: State) -> Iterator[Problem]:
+    invoke = state.invoke
+    assert invoke
+    at = ("states", name, "invoke")
+    if (invoke.tool is None) == (invoke.machine is None) and not invoke.model_extra:
+        yield Problem(at, "it needs one of 'tool' and 'machine'", "name the tool to call")
+    elif invoke.tool and invoke.returns:
+        yield Problem(
+            (*at, "returns"), "this is for a machine", "a tool's result goes `into` a key"
+        )
     for i, transition in enumerate(state.transitions):
         if rests_on_wording(state, transition):
             yield Problem(
@@ -110,7 +124,8 @@ def _shape(definition: FSMDefinition) -> Iterator[Problem]:
     doubtful = any(nearest(key, ("transitions", "invoke", "on_error"), 0.8) for key in strays)
     if definition.initial_state not in states or doubtful:
         return
-    starts = [definition.initial_state, *filter(None, meant)]
+    ways_out = [name for name in repair_states(definition).values() if name in states]
+    starts = [definition.initial_state, *ways_out, *filter(None, meant)]
     reached = set(explore(starts, forward.__getitem__))
     for name in states:
         if name not in reached:

@@ -16,7 +16,7 @@ from fsm_llm.runs.lookup import no_run
 from fsm_llm.runtime import Term
 from fsm_llm.runtime.logic import EVERYTHING
 from fsm_llm.stores import Commit, Run, Stored, Turn
-from fsm_llm.types import InputError, Json, Record
+from fsm_llm.types import InputError, Json, Record, Status
 
 
 def edited(run: Run, data: Record, kind: str, **details: object) -> tuple[Run, Turn]:
@@ -25,7 +25,7 @@ def edited(run: Run, data: Record, kind: str, **details: object) -> tuple[Run, T
     run = run._replace(updated=now, turns=number, definition=_root(data))
     if snapshot:
         is_open = data.get("stack") and run.status == "waiting"  # its parent is still to go on
-        status = "waiting" if is_open else snapshot["status"]
+        status: Status = "waiting" if is_open else snapshot["status"]
         run = run._replace(state=snapshot["state"], status=status)
     return run, Turn(number, None, {"event": {"type": kind, "time": now, **details}}, data)
 

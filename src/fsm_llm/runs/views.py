@@ -134,7 +134,7 @@ class _Mask:
 
     def __init__(self, documents: Record, steps: Sequence[Record]) -> None:
         sources = [source_of(document) for document in documents.values()]
-        machines = [source for source in sources if isinstance(source, FSMDefinition)]
+        machines = [m for each in sources if isinstance(each, FSMDefinition) for m in each.family()]
         declared = [pair for each in machines for pair in Fields(each).sensitive.items()]
         self._veil = Veil(dict(sorted(declared, key=lambda pair: pair[1])))  # true wins
         found = [text for part in _parts(steps) for text in self._veil.secrets({"": part})]

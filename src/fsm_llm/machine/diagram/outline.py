@@ -114,7 +114,9 @@ def _call(invoke: Invoke) -> str:
         name if rule == {"var": name} else f"{name}={infix(rule)}"
         for name, rule in invoke.args.items()
     )
-    return f"{invoke.tool}({', '.join(args)})" + (f" into {invoke.into}" if invoke.into else "")
+    return f"{invoke.machine.name if invoke.machine else invoke.tool}({', '.join(args)})" + (
+        f" into {invoke.into}" if invoke.into else ""
+    )
 
 
 def _edges(state: State) -> list[Edge]:

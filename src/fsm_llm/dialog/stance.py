@@ -1,0 +1,44 @@
+"""What a message's plain words show. Other languages rest on the model's reading alone."""
+
+from __future__ import annotations
+
+import re
+
+_FILLERS = frozenset(
+    re.findall(
+        r"\w+",
+        """yes yeah yep ok okay sure please thanks thank you go ahead do it that's is right
+        correct fine good great perfect i confirm confirmed send sounds no nope cancel don't""",
+    )
+)
+_YES = re.compile(
+    r"\b(yes|yeah|yep|yup|ok|okay|sure|fine|good|great|perfect|works|suits|alright|deal|go ahead"
+    r"|will do|take (it|that)|ja|oui|sí|sì|sim|да|はい|好的?)\b"
+)
+_NO = re.compile(r"\b(no|not|nope|nah|never|but|instead|nein|non|não|нет)\b|n[’']t\b|[?？؟]")
+# Short, and about the conversation itself: "cancel my card" is a task.
+_PLAINLY = {
+    "cancel": re.compile(
+        r"\b(cancel|stop|quit|abort|forget)( (it|this|that|all|everything|about it))*"
+        r"( please| now)?\W*$|\b(forget it|give up)\b"
+    ),
+    "restart": re.compile(r"\b(start|begin)\w* (it |all )*(over|again|from)\b|\brestart\W*$"),
+}
+
+
+def is_bare(message: str) -> bool:
+    """Whether it only answers a question, and can hold no value."""
+    words = re.findall(r"\w+", message.casefold())
+    return (len(words) == 1 and len(words[0]) < 8) or _FILLERS.issuperset(words)
+
+
+def agrees(message: str) -> bool:
+    text = message.casefold()
+    return bool(_YES.search(text)) and not _NO.search(text)
+
+
+def plainly_asks(wish: str, message: str) -> bool:
+    text = message.casefold()
+    return bool(_PLAINLY[wish].search(text)) and not re.search(
+        r"n[o’']t (\w+ )*?(cancel|stop|start)", text
+    )
