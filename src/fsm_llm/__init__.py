@@ -7,7 +7,38 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
+from fsm_llm.compat import paths as _paths
+
 if TYPE_CHECKING:
+    from fsm_llm.compat.api import API, ContextMergeStrategy
+    from fsm_llm.compat.checking import (
+        FSMValidationResult,
+        FSMValidator,
+        load_fsm_from_file,
+        validate_fsm_from_file,
+        visualize_fsm_ascii,
+        visualize_fsm_from_file,
+    )
+    from fsm_llm.compat.decorator import (
+        DefaultResponse,
+        FSMRun,
+        FSMState,
+        ImmediateStateChange,
+        LLMStateMachine,
+        LLMUtilities,
+        wrap_into_json_response,
+    )
+    from fsm_llm.compat.inert import InvalidTransitionError, TransitionEvaluatorConfig
+    from fsm_llm.compat.llm import (
+        FieldExtractionRequest,
+        FieldExtractionResponse,
+        LiteLLMInterface,
+        LLMInterface,
+        ResponseGenerationRequest,
+        ResponseGenerationResponse,
+    )
+    from fsm_llm.compat.memory import ContextCompactor, WorkingMemory
+    from fsm_llm.compat.sessions import FileSessionStore, SessionState, SessionStore
     from fsm_llm.dialog import compile_fsm
     from fsm_llm.handlers import (
         BaseHandler,
@@ -85,54 +116,110 @@ if TYPE_CHECKING:
         var,
     )
     from fsm_llm.stdlib.agents import react_term
+    from fsm_llm.stdlib.classification import (
+        ClassificationPromptConfig,
+        ClassificationResult,
+        ClassificationSchema,
+        Classifier,
+        HierarchicalClassifier,
+        HierarchicalResult,
+        HierarchicalSchema,
+        IntentDefinition,
+        IntentRouter,
+        IntentScore,
+        MultiClassificationResult,
+        classify_hierarchical_term,
+        classify_multi_term,
+        classify_term,
+        intent_router_term,
+    )
     from fsm_llm.stores import MemoryStore, SQLiteStore
     from fsm_llm.tools import Tool, tool
     from fsm_llm.types import (
         ASTConstructionError,
+        ClassificationError,
+        ClassificationResponseError,
         ConfigurationError,
         ConversationEndedError,
         DefinitionError,
         FSMError,
         HandlerExecutionError,
+        HandlerSystemError,
+        LambdaError,
         LLMResponseError,
         OracleError,
         OutcomeUnknownError,
         ProgramModeError,
+        SchemaValidationError,
+        StateNotFoundError,
         StoreError,
         TerminationError,
         ToolExecutionError,
+        TransitionEvaluationError,
         Usage,
     )
 
 __all__ = [
+    "API",
     "BUILTIN_OPS",
     "ASTConstructionError",
     "Abs",
     "App",
     "BaseHandler",
     "Case",
+    "ClassificationError",
     "ClassificationExtractionConfig",
+    "ClassificationPromptConfig",
+    "ClassificationResponseError",
+    "ClassificationResult",
+    "ClassificationSchema",
+    "Classifier",
     "Combinator",
     "CombinatorOp",
     "ConfigurationError",
+    "ContextCompactor",
+    "ContextMergeStrategy",
     "ConversationEndedError",
+    "DefaultResponse",
     "DefinitionError",
     "FSMDefinition",
     "FSMError",
     "FSMHandler",
+    "FSMRun",
+    "FSMState",
+    "FSMValidationResult",
+    "FSMValidator",
     "FieldExtractionConfig",
+    "FieldExtractionRequest",
+    "FieldExtractionResponse",
     "FieldSpec",
+    "FileSessionStore",
     "Fix",
     "HandlerBuilder",
     "HandlerExecutionError",
+    "HandlerSystemError",
     "HandlerTiming",
     "HarnessProfile",
+    "HierarchicalClassifier",
+    "HierarchicalResult",
+    "HierarchicalSchema",
+    "ImmediateStateChange",
+    "IntentDefinition",
+    "IntentRouter",
+    "IntentScore",
+    "InvalidTransitionError",
     "Invariant",
     "Invoke",
+    "LLMInterface",
     "LLMResponseError",
+    "LLMStateMachine",
+    "LLMUtilities",
+    "LambdaError",
     "Leaf",
     "Let",
+    "LiteLLMInterface",
     "MemoryStore",
+    "MultiClassificationResult",
     "Oracle",
     "OracleError",
     "OutcomeUnknownError",
@@ -140,10 +227,16 @@ __all__ = [
     "ProgramModeError",
     "ProviderProfile",
     "ReduceOp",
+    "ResponseGenerationRequest",
+    "ResponseGenerationResponse",
     "Result",
     "Runs",
     "SQLiteStore",
+    "SchemaValidationError",
+    "SessionState",
+    "SessionStore",
     "State",
+    "StateNotFoundError",
     "StoreError",
     "Term",
     "TerminationError",
@@ -151,8 +244,11 @@ __all__ = [
     "ToolExecutionError",
     "Transition",
     "TransitionCondition",
+    "TransitionEvaluationError",
+    "TransitionEvaluatorConfig",
     "Usage",
     "Var",
+    "WorkingMemory",
     "abs_",
     "app",
     "attempt",
@@ -160,6 +256,9 @@ __all__ = [
     "call_if_given",
     "case_",
     "chain",
+    "classify_hierarchical_term",
+    "classify_multi_term",
+    "classify_term",
     "compile_fsm",
     "compose",
     "concat",
@@ -174,10 +273,12 @@ __all__ = [
     "get_harness_profile",
     "get_provider_profile",
     "host_call",
+    "intent_router_term",
     "is_term",
     "leaf",
     "let_",
     "literal",
+    "load_fsm_from_file",
     "load_term",
     "peek",
     "react_term",
@@ -190,7 +291,11 @@ __all__ = [
     "tool",
     "unregister_harness_profile",
     "unregister_provider_profile",
+    "validate_fsm_from_file",
     "var",
+    "visualize_fsm_ascii",
+    "visualize_fsm_from_file",
+    "wrap_into_json_response",
 ]
 
 # A name is taken from the first of these modules that has it.
@@ -207,7 +312,12 @@ _HOMES = (
     "stdlib.agents",
     "runs",
     "program",
+    "stdlib.classification",
+    *(f"compat.{name}" for name in ("inert", "checking", "memory", "sessions", "llm", "api")),
+    "compat.decorator",
 )
+
+_paths.install()
 
 
 def __getattr__(name: str) -> Any:
@@ -217,7 +327,8 @@ def __getattr__(name: str) -> Any:
         if name in vars(module := import_module(f"fsm_llm.{home}")):
             value = globals()[name] = getattr(module, name)
             return value
-    if name.isalpha() and find_spec(f"fsm_llm.{name}"):  # as in fsm_llm.testing.FunctionOracle
+    # As in fsm_llm.testing.FunctionOracle.
+    if name.isidentifier() and not name.startswith("_") and find_spec(f"fsm_llm.{name}"):
         return import_module(f"fsm_llm.{name}")
     raise AttributeError(f"module 'fsm_llm' has no attribute {name!r}")
 
