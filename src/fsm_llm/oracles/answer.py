@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import math
+
 from fsm_llm.oracles.failure import Failure
 from fsm_llm.runtime.oracle import Watcher
 from fsm_llm.types import Json, Record
+
+# OpenAI's figure for "no chance". Other servers write null or -inf, which a journal cannot hold.
+_NEVER = -9999.0
 
 
 class Answer:
@@ -18,6 +23,7 @@ class Answer:
         self.refusal = ""
         self.finish_reason: str | None = None
         self.tokens: tuple[int, int] | None = None
+        self.logprobs: list[Record] = []
 
     @property
     def ended(self) -> bool:
@@ -33,10 +39,9 @@ class Answer:
             raise Failure.from_body(part["error"])
         if usage := _record(part.get("usage")):
             self.tokens = _count(usage.get("prompt_tokens")), _count(usage.get("completion_tokens"))
-        choices = part.get("choices")
-        for choice in choices if isinstance(choices, list) else ():
-            if not _record(choice).get("index"):
-                self._read(_record(choice))
+        for choice in _records(part.get("choices")):
+            if not choice.get("index"):
+                self._read(choice)
 
     def _read(self, choice: Record) -> None:
         self._whole = "delta" not in choice and "message" in choice
@@ -46,12 +51,27 @@ class Answer:
         message = _record(choice.get("delta") or choice.get("message"))
         moved = _record(message.get("provider_specific_fields"))  # where LiteLLM puts a refusal
         self.refusal += _text(message.get("refusal") or moved.get("refusal"))
+        self.logprobs += map(_weighed, _records(_record(choice.get("logprobs")).get("content")))
         piece = _text(message.get("content"))
         if not self.text:
             piece = piece.lstrip("\n")  # what a chat template leaves before the first word
         self.text += piece
         if piece and self._streamed:
             self._watcher.text(piece)
+
+
+def _weighed(entry: Record) -> Record:
+    """One token that was written, and the likeliest ones in its place."""
+    top: dict[str, float] = {}
+    for other in _records(entry.get("top_logprobs")):
+        token = _text(other.get("token"))  # several tokens may have one spelling
+        top[token] = max(_logprob(other), top.get(token, _NEVER))
+    return {"token": _text(entry.get("token")), "logprob": _logprob(entry), "top": top}
+
+
+def _logprob(entry: Record) -> float:
+    value = entry.get("logprob")
+    return float(value) if isinstance(value, int | float) and math.isfinite(value) else _NEVER
 
 
 def _text(content: Json) -> str:
@@ -63,6 +83,10 @@ def _text(content: Json) -> str:
 
 def _record(value: Json) -> Record:
     return value if isinstance(value, dict) else {}
+
+
+def _records(value: Json) -> list[Record]:
+    return list(map(_record, value)) if isinstance(value, list) else []
 
 
 def _count(value: Json) -> int:

@@ -32,6 +32,9 @@ logger = logging.getLogger("fsm_llm.oracles")
 
 # Seconds to wait, or a request to send.
 Step = float | tuple[Record, Answer]
+# The model's text; or `text` and `logprobs`, if those were asked for and given.
+Outcome = str | Record
+Call = Generator[Step, Failure | None, Outcome]
 
 _FIRST_PAUSE = 0.5
 _LONGEST_PAUSE = 30.0
@@ -54,9 +57,9 @@ class ChatOracle:
         self._proven_forms: set[Form] = set()
         self._form_by_schema: dict[str, Form] = {}
 
-    def ask(self, request: Request, watcher: Watcher) -> str:
+    def ask(self, request: Request, watcher: Watcher) -> Outcome:
         call, failure = self._call(request, watcher), None
-        while not isinstance(step := _advance(call, failure), str):
+        while not isinstance(step := _advance(call, failure), str | dict):
             failure = None
             try:
                 if isinstance(step, tuple):
@@ -67,9 +70,9 @@ class ChatOracle:
                 failure = error
         return step
 
-    async def aask(self, request: Request, watcher: Watcher) -> str:
+    async def aask(self, request: Request, watcher: Watcher) -> Outcome:
         call, failure = self._call(request, watcher), None
-        while not isinstance(step := _advance(call, failure), str):
+        while not isinstance(step := _advance(call, failure), str | dict):
             failure = None
             try:
                 if isinstance(step, tuple):
@@ -80,7 +83,7 @@ class ChatOracle:
                 failure = error
         return step
 
-    def _call(self, request: Request, watcher: Watcher) -> Generator[Step, Failure | None, str]:
+    def _call(self, request: Request, watcher: Watcher) -> Call:
         schema = None if request.schema is None else prepare(request.schema)
         dialect = first = self._dialect_for(schema)
         retries, schema_at_fault = 0, False
@@ -93,7 +96,9 @@ class ChatOracle:
             self._charge(answer, watcher, failed=failure is not None)
             if failure is None:
                 self._remember(first, dialect, schema, schema_at_fault)
-                return self._verdict(answer, request)
+                text = self._verdict(answer, request)
+                weighed = request.logprobs and answer.logprobs
+                return {"text": text, "logprobs": answer.logprobs} if weighed else text
 
             if adapted := dialect.adapted(failure, body, schema):
                 logger.info("%s; asking another way", self._describe(failure, request))
@@ -171,11 +176,12 @@ class ChatOracle:
         return redact(text, self._transport.key, prompt)
 
 
-def _advance(call: Generator[Step, Failure | None, str], failure: Failure | None) -> Step | str:
+def _advance(call: Call, failure: Failure | None) -> Step | Outcome:
     try:
         return call.send(failure)
     except StopIteration as end:
-        return str(end.value)
+        outcome: Outcome = end.value
+        return outcome
 
 
 def _pause(failure: Failure, retries: int) -> float | None:

@@ -22,7 +22,10 @@ _ABOUT_FORM = re.compile(
     r"response[ _]?(format|mime)|schema|\bstrict\b|json[ _](object|mode)|structured[ _]output"
     r"|grammar|guided"
 )
+_ABOUT_LOGPROBS = re.compile(r"log[ _]?prob")
 _ABOUT_ROLES = re.compile(r"system (message|role|prompt)|roles must alternate|role 'system'")
+# Some providers allow no more.
+_TOP_LOGPROBS = 5
 
 
 class Form(IntEnum):
@@ -41,6 +44,7 @@ class Dialect:
     temperature: bool = True
     stream_options: bool = True
     system_role: bool = True
+    logprobs: bool = True
 
     def form_for(self, schema: Schema) -> Form:
         if self.form is Form.STRICT and schema.strict is None:
@@ -60,6 +64,8 @@ class Dialect:
             body["stream"] = True
             if self.stream_options:
                 body["stream_options"] = {"include_usage": True}
+        if request.logprobs and self.logprobs:
+            body |= {"logprobs": True, "top_logprobs": _TOP_LOGPROBS}
         if schema is not None:
             body |= _asking_for(schema, self.form_for(schema), request.messages)
         if not self.system_role:
@@ -69,6 +75,10 @@ class Dialect:
     def adapted(self, failure: Failure, body: Record, schema: Schema | None) -> Dialect | None:
         """The dialect to try next, if the failure objects to something that can be left out."""
         said = failure.message.lower()
+        # OpenAI answers 403 for a model that keeps its logprobs to itself.
+        refused = failure.status in (*_REJECTIONS, 403)
+        if refused and "logprobs" in body and _ABOUT_LOGPROBS.search(said):
+            return replace(self, logprobs=False)
         if failure.status not in _REJECTIONS or _ABOUT_LENGTH.search(said):
             return None
         if "stream_options" in body and re.search("stream_options|include_usage", said):
@@ -81,6 +91,8 @@ class Dialect:
             return replace(self, form=Form(self.form_for(schema) + 1))
         if self.system_role and _ABOUT_ROLES.search(said):
             return replace(self, system_role=False)
+        if "logprobs" in body and failure.status in (400, 422):
+            return replace(self, logprobs=False)  # some servers do not say what they object to
         return None
 
 
