@@ -90,7 +90,9 @@ def test_the_stack_has_a_bottom_and_a_top():
     assert [len(chat.bot.push(chat.id, address()).stack) for _ in range(9)][-1] == 9
     with pytest.raises(InputError, match="at most 10"):
         chat.bot.push(chat.id, address())
-    assert chat.bot.end(chat.id).status == chat.bot.runs.get(chat.id).status == "done"
+    turn = chat.bot.end(chat.id)
+    assert (turn.state, turn.stack, chat.bot.runs.get(chat.id).status) == ("contact", (), "done")
+    assert chat.bot.runs.replay(chat.id).matches
 
 
 def test_an_update_is_checked_and_voids_the_question_that_it_changes():

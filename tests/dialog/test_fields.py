@@ -58,7 +58,7 @@ def test_a_value_is_typed_grounded_and_checked(spec, message, answer, stored):
 
 
 def test_the_schema_is_flat_nullable_and_without_limits():
-    chat = Chat({**shop(), "repair": dict.fromkeys(["skip", "offers", "cancel"], False)})
+    chat = Chat({**shop(), "repair": dict.fromkeys(["skip", "cancel"], False)})
     chat.say("hi")
     assert chat.offered() == {
         "user_wants": {

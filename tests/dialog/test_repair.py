@@ -125,19 +125,28 @@ def test_only_an_optional_field_can_be_skipped():
 
 
 @pytest.mark.parametrize(
-    ("message", "wish", "taken"),
-    [
-        ("that works", None, True),
-        ("很合适", "accept", True),
-        ("no, not then", None, False),
-        ("hm", None, False),
-    ],
+    ("message", "taken"),
+    [("that works", True), ("好的", True), ("no, not there", False), ("hm", False)],
 )
-def test_a_value_that_the_bot_offered_needs_a_yes(message, wish, taken):
+def test_a_value_that_the_bot_offered_needs_a_yes(message, taken):
     chat = form("How about Luigi's?", place={"type": "string"})
-    assert ("place" in chat.say(message, place="Luigi's", user_wants=wish).context) == taken
+    assert ("place" in chat.say(message, place="Luigi's").context) == taken
     other = form("How about Luigi's?", place={"type": "string"})
-    assert other.say(message, place="Mario's", user_wants=wish).context == {}
+    assert other.say(message, place="Mario's").context == {}
+
+
+def test_among_many_fields_a_choice_needs_a_cue_until_a_message_has_come_to_nothing():
+    fields = {
+        "size": {"enum": ["small", "large"]},
+        "gift_wrap": {"type": "boolean"},
+        "a": {},
+        "b": {},
+    }
+    assert form(**fields).say("large, as a gift", size="large", gift_wrap=True).context["gift_wrap"]
+    assert form("Which size?", **fields).say("the big one", size="large").context
+    chat = form(**fields)
+    assert chat.say("the big one", size="large", gift_wrap=False).context == {}
+    assert chat.say("the big one", size="large").context == {"size": "large"}
 
 
 def test_a_list_is_added_to_and_removed_from():

@@ -273,6 +273,7 @@ class _Dialog:
             "apart": list(form.apart),
             "declared": self.fields.declared,
             "corrections": self.repairs.corrections,
+            "offers": self.repairs.offers,
             "timezone": self.definition.timezone,
             "wording": self.wording,
             "defaults": self._defaults(list(by_name)),

@@ -14,6 +14,8 @@ from fsm_llm.types import Json
 _NOISE = re.compile(r"[\W_]+")
 # From here up, scripts may run words together, so a value may start anywhere.
 _UNSPACED = "\u0e00"
+_WORDS = re.compile(r"[^\W_]{3,}")
+_COMMON = frozenset(_WORDS.findall("the and for has are not you with that this from wheth which"))
 
 
 def squash(text: str) -> str:
@@ -59,6 +61,25 @@ def grounded(value: Json, texts: Iterable[str]) -> bool:
         return all(grounded(item, texts) for item in items if isinstance(item, str | list | dict))
     wanted = as_text(value)
     return any(map(partial(_holds, wanted), texts))
+
+
+def as_written(value: str, text: str) -> str:
+    """The value as the text has it, if the model has put in marks of its own."""
+    marks = "".join(_NOISE.findall(value)).replace(" ", "")
+    if set(marks) <= set(text) or not (span := next(spans(value, text), None)):
+        return value
+    start, end = span
+    is_money = start > 0 and unicodedata.category(text[start - 1]) == "Sc"
+    return text[start - is_money : end]
+
+
+def touches(terms: str, text: str) -> bool:
+    """Whether the text has a word that begins as one of the terms does."""
+    return not _stems(terms).isdisjoint(_stems(text))
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in _WORDS.findall(text.casefold())} - _COMMON
 
 
 def mentions(number: float, text: str) -> bool:

@@ -17,17 +17,19 @@ from fsm_llm.types import Record
 
 UNDERSTAND = (
     "You fill in a form from a chat. Reply with JSON that holds only the fields which the user's "
-    "message gives, in the user's words. Never guess: leave any other field out, or null."
+    "message gives, copied word for word. Never guess: leave any other field out, or null."
 )
 _PICK = "the one that fits the message, if any"
 # A small model needs examples, or it invents a value for every field. These are about a form that
-# no flow has, so they serve all flows and stay in the cached prefix. Of five, one is empty: with
+# no flow has, so they serve all flows and stay in the cached prefix. Only one is empty: with
 # more, the model answers {} too readily.
 _SAMPLE_FORM = f"""Form:
 - flower: Kind of flower
 - stems (number): How many
 - recipient: Who gets them
 - delivery: When
+- budget: The most to spend
+- wrapping (paper/box): How to wrap them
 - approved (true/false): Whether the user agrees to the order
 - {MOVE}: {_PICK}
   order: Wants flowers
@@ -36,8 +38,15 @@ _SAMPLE_FORM = f"""Form:
 _SAMPLES: list[tuple[str, str, Record]] = [
     (
         f"{_SAMPLE_FORM}Bot: How can I help?",
-        "Can I get twelve tulips for Aunt Mo?",
-        {MOVE: "order", "stems": 12, "flower": "tulips", "recipient": "Aunt Mo"},
+        "Can I get twelve tulips on the 21st for Aunt Mo, for thirty quid?",
+        {
+            MOVE: "order",
+            "stems": 12,
+            "flower": "tulips",
+            "delivery": "the 21st",
+            "recipient": "Aunt Mo",
+            "budget": "thirty quid",
+        },
     ),
     ("Bot: How many, and for whom?", "hi, are you open late?", {}),
     ("Bot: 12 tulips for Monday, OK?", "no wait, next Sunday", {"delivery": "next Sunday"}),
@@ -47,17 +56,16 @@ _SAMPLES: list[tuple[str, str, Record]] = [
         {MOVE: "complaint", "approved": False},
     ),
     ("Bot: Tulips for Mo today then?", "yep", {"approved": True}),
+    ("Bot: We have no tulips. Would roses do?", "sure", {"flower": "roses"}),
 ]
 _WISH_SAMPLES: list[tuple[str, str, Record]] = [
     ("Bot: For whom?", "sorry, what was that?", {WISH: "repeat"}),
-    ("Bot: When?", "how long do tulips last?", {WISH: "question"}),
-    ("Bot: No tulips left. Would roses do?", "sure", {"flower": "roses", WISH: "accept"}),
+    ("Bot: That's $30.", "great. What wrapping do they come in?", {WISH: "question"}),
 ]
 _ROLES: tuple[Literal["user", "assistant"], ...] = ("user", "user", "assistant")
 _WISHES = {
     "repeat": "to hear it again",
     "skip": "to skip the question",
-    "accept": "what the bot offered",
     "question": "an answer to a side question",
     "cancel": "to give up",
     "restart": "to start over",
@@ -109,7 +117,8 @@ def _examples(wishes: list[str]) -> list[tuple[Literal["user", "assistant"], str
     (form, text, answer), *others = _SAMPLES
     if wishes:
         form = form.replace("Bot:", f"{_wishes(wishes)}\nBot:")
-        others += [each for each in _WISH_SAMPLES if each[2][WISH] in wishes]
+        # Early on: a small model copies most from the last examples.
+        others = [*(each for each in _WISH_SAMPLES if each[2][WISH] in wishes), *others]
     turns = [
         (asked, said, json.dumps(answer)) for asked, said, answer in [(form, text, answer), *others]
     ]

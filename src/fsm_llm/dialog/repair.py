@@ -21,7 +21,6 @@ from fsm_llm.types import Json, Record
 WISHES = {
     "repeat": "repeat",
     "skip": "skip",
-    "accept": "offers",
     "question": "question",
     "cancel": "cancel",
     "restart": "restart",
@@ -32,9 +31,7 @@ _STAY: Record = {"next": "rest", "pick": None}
 
 def agreed_to(run: Record, wish: str | None) -> str | None:
     """The repair that the last reply asked about, if this message says yes to it."""
-    if (pending := run["pending"]) and (
-        wish in (pending, "accept") or stance.agrees(run["message"])
-    ):
+    if (pending := run["pending"]) and (wish == pending or stance.agrees(run["message"])):
         return str(pending)
     return None
 

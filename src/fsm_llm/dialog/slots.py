@@ -7,7 +7,7 @@ import re
 from fsm_llm.dialog import lists, stance
 from fsm_llm.dialog.checks import way_back
 from fsm_llm.dialog.fields import Field
-from fsm_llm.dialog.grounding import grounded, mentions
+from fsm_llm.dialog.grounding import as_written, grounded, mentions, touches
 from fsm_llm.dialog.masking import HIDDEN, mask
 from fsm_llm.dialog.normalise import MOMENTS, normaliser, with_symbols
 from fsm_llm.dialog.reply import last_line
@@ -17,6 +17,8 @@ from fsm_llm.runtime.template import as_text
 from fsm_llm.runtime.values import plain
 from fsm_llm.types import InputError, Json, Record
 
+FEW = 3  # fields in one state
+_PRONOUNS = frozenset({"he", "she", "him", "her", "it", "they", "them", "there"})
 MAX_VALUE = 10_000  # characters
 _WORD = re.compile(r"[^\W\d_]{2}|[^\x00-\x7f]")
 
@@ -55,9 +57,13 @@ class Slot:
         self._correctable = self.own or form["corrections"]
         self._normalise = normaliser(schema, form["timezone"])
         self._is_moment = each.quoted and schema.get("format") in MOMENTS
+        is_shaped = each.sensitive or not schema.keys().isdisjoint(("pattern", "format"))
+        self._is_prose = self._quoted and not is_shaped
+        # Among many fields, a small model fills in choices that nobody spoke of.
+        self._needs_cue = each.quoted and len(form["own"]) > FEW and not each.confirms
         self._is_email = schema.get("format") == "email"
         self._is_edited = each.name in form["removals"]
-        self._may_accept = self.own and not each.sensitive and "accept" in form["wishes"]
+        self._may_accept = self.own and not each.sensitive and form["offers"]
         self._words = form["wording"]
 
     def label_for(self, value: Json) -> Json:
@@ -79,7 +85,9 @@ class Slot:
         try:
             normal = self._normalise(raw, run) if self._normalise else None
             value = self._typed(raw if normal is None else normal)
-            if isinstance(value, list):
+            if self._is_prose and isinstance(value, str):
+                value = as_written(value, run["message"])
+            elif isinstance(value, list):
                 value = self._items(value, known, removed, run, reading)
             if self._is_same(value, known) or (value == [] and known is None):
                 reading.restated.append(name)
@@ -125,7 +133,7 @@ class Slot:
         is_phrase = self._is_moment and isinstance(words, str) and _WORD.search(words)
         if grounded(words, [run["message"]]) if is_phrase else self._is_grounded(words, known, run):
             return "corrected" if known is not None else "answered" if self.own else "noted"
-        is_yes = self._may_accept and (reading.wish == "accept" or stance.agrees(run["message"]))
+        is_yes = self._may_accept and stance.agrees(run["message"])
         return "accepted" if is_yes and run["history"] and grounded(words, [last_line(run)]) else ""
 
     def _typed(self, raw: Json) -> Json:
@@ -151,12 +159,16 @@ class Slot:
         if self._cautious:
             is_verdict = isinstance(value, bool) or as_text(value).casefold() in TRUTHS
             return not is_verdict and grounded(value, [message])
+        if self._needs_cue and not run["misses"] and not self._has_cue(value, run):
+            return False
         if isinstance(value, bool):  # a yes or a no means nothing before its question
             return self.own or self.later or known is not None
         if isinstance(value, int | float):
             # Models invent numbers for fields that nobody spoke of. To drop one that comes ahead
             # of its question costs only that question; to drop a correction would hide it.
             return self.own or known is not None or mentions(value, message)
+        if known is not None and self._is_prose and as_text(value).casefold() in _PRONOUNS:
+            return False  # it stands for the value that is known
         if not self._quoted or grounded(value, [message]):
             return True
         if self._is_email and grounded(value, [with_symbols(message)]):
@@ -165,6 +177,24 @@ class Slot:
             return False  # an old message corrects nothing
         earlier = [each["content"] for each in run["history"] if each["role"] == "user"]
         return grounded(value, [message, *earlier, as_text(known)])
+
+    def _has_cue(self, value: Json, run: Record) -> bool:
+        """Whether the message speaks of a choice, or answers a question about it."""
+        schema, message = self.field.schema, run["message"]
+        if not (isinstance(value, bool) or "enum" in schema) or not message.isascii():
+            return True
+        if isinstance(value, bool):
+            is_said = touches(self.name, message)
+        elif isinstance(value, int | float):
+            is_said = mentions(value, message)
+        else:
+            is_said = grounded(value, [message]) or touches(as_text(value), message)
+        if is_said or not run["history"] or message.rstrip().endswith("?"):
+            return is_said
+        if isinstance(value, bool):
+            return touches(self.name, last_line(run))
+        about = f"{self.name} {schema.get('description', '')}"
+        return not stance.agrees(message) and touches(about, last_line(run))
 
     def _is_locked(self, run: Record) -> bool:
         if self.name not in run["read"] or way_back(run, [self.name]) is not None:

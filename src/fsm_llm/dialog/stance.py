@@ -12,10 +12,14 @@ _FILLERS = frozenset(
     )
 )
 _YES = re.compile(
-    r"\b(yes|yeah|yep|yup|ok|okay|sure|fine|good|great|perfect|works|suits|alright|deal|go ahead"
-    r"|will do|take (it|that)|ja|oui|sí|sì|sim|да|はい|好的?)\b"
+    r"\b(yes|yeah|yep|yup|ok|okay|sure|fine|good|great|perfect\w*|works?|suits|alright|deal|correct"
+    r"|exactly|go ahead|will do|take (it|that)|ja|gerne?|oui|d.accord|s[iíì]|vale|claro|sim|tak"
+    r"|evet|да|так|ναι|نعم|כן|हाँ|네)(?!\w)|はい|好的|可以|^好|^是"
 )
-_NO = re.compile(r"\b(no|not|nope|nah|never|but|instead|nein|non|não|нет)\b|n[’']t\b|[?？؟]")
+_NO = re.compile(
+    r"\b(no|not|nope|nah|never|but|instead|nein|nicht|non|pas|não|nie|нет|не|لا)\b|n[’']t\b"
+    r"|[?？؟不]|いいえ"
+)
 # Short, and about the conversation itself: "cancel my card" is a task.
 _PLAINLY = {
     "cancel": re.compile(

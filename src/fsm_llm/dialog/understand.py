@@ -61,7 +61,7 @@ class Absorb:
             if not _answers_question(each, run, reading):
                 reading.updates.pop(each.name, None)
                 after["pick"] = None  # or a move that rests on wording would confirm in its place
-            elif reading.updates.get(each.name) and reading.wish not in (None, "accept"):
+            elif reading.updates.get(each.name) and reading.wish:
                 del reading.updates[each.name]  # a yes with a doubt beside it is no yes
                 after["pick"] = None
             elif reading.updates.get(each.name):
@@ -96,7 +96,7 @@ class Absorb:
             after["repair"] = wish
         elif gave or after["pick"] or reading.disputed:
             return
-        elif wish and wish not in ("accept", "skip"):
+        elif wish and wish != "skip":
             after["repair"] = repair.named(wish, after["message"])
         elif "person" in self.form["wishes"] and not reading.restated and not after["pending"]:
             is_waiting = any(each.quoted for each in missing)

@@ -150,7 +150,13 @@ class Conversations:
         """The result; or the error, if the turn was dropped."""
         compiled, stored, opening = self._current, custody.stored, journal[0]
         snapshot = stored.data.get("snapshot") if stored else None
-        if push := opening["event"].get("push"):
+        if stored and opening["event"]["type"] == "end" and stored.data.get("stack"):
+            root = stored.data["stack"][0]  # those on top of it are only dropped
+            snapshot, compiled = (
+                root["snapshot"],
+                (yield partial(self._earlier, root["definition"])),
+            )
+        elif push := opening["event"].get("push"):
             snapshot, compiled = None, child or (yield partial(self._earlier, push["definition"]))
         elif (
             stored

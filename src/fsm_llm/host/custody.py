@@ -157,7 +157,9 @@ class Custody:
             if push := record["event"].get("push"):
                 frame = {**push, "definition": before["definition"], "snapshot": before["snapshot"]}
                 data["stack"] = [*before.get("stack", ()), frame]
-            if data.get("stack") and record["event"]["type"] != "end":
+            if record["event"]["type"] == "end":
+                data.pop("stack", None)
+            elif data.get("stack"):
                 status = "waiting"  # its parent is still to go on
         else:
             status, state, record["failures"] = "done", None, journal.opening.get("failures", [])

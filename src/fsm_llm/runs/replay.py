@@ -87,17 +87,21 @@ def _replayed(
         return Compiled.stored(document, digest_of(document), Setup.stand_in(json.loads(setup)))
 
     snapshot: Record | None = None
+    stack: list[Record] = []
     for turn in store.turns(run.id, 1, run.turns):
         kind = turn.record["event"]["type"]
         if kind in _SET:
             snapshot = turn.data["snapshot"]
         elif "push" in turn.record["event"]:
             snapshot = None
+        elif kind == "end" and stack:
+            snapshot = stack[0]["snapshot"]
         elif kind == "fork" and snapshot:
             snapshot = forked(snapshot, turn.data["snapshot"]["context"]["_conversation_id"])
+        stack = turn.data.get("stack", [])
         if kind not in _RUN:
             continue
-        setup, is_root = json.dumps(turn.data["setup"]), not turn.data.get("stack")
+        setup, is_root = json.dumps(turn.data["setup"]), not stack
         compiled = compiled_for(turn.data["definition"], setup, is_root)
         step = _Offline(run, turn.record)
         try:
