@@ -16,7 +16,7 @@ _PARTS: dict[str, tuple[Record, str, str]] = {
     "entities": (
         {"type": "object", "additionalProperties": {"type": ["string", "null"]}},
         '{"KIND": "VALUE"}',
-        "the names, amounts, dates and such that the message gives, or {}",
+        "every name, amount, date or other detail in the message, each under its kind",
     ),
     "reasoning": ({"type": "string"}, '"WHY"', "one short sentence"),
 }
@@ -38,7 +38,7 @@ def question(
         item, look = _object("intent", label, '"NAME"', each)
         items = {"type": "array", "items": item, "minItems": 1, "maxItems": config.max_intents}
         answer, look = _object("intents", items, f"[{look}, ...]", whole)
-        task = f"List each intent that the user's message expresses, {config.max_intents} at most."
+        task = f"Give one intent for each request in the message, {config.max_intents} at most."
     else:
         answer, look = _object("intent", label, '"NAME"', each + whole)
         task = "Choose the intent that is closest to what the user wants, however it is worded."
