@@ -112,3 +112,17 @@ def test_a_restored_conversation_goes_on_from_its_state():
     assert chat.say("al@x.org", email="al@x.org").value == "2 mugs for 10?"
     with pytest.raises(InputError, match="did you mean 'contact'"):
         chat.bot.restore("contakt")
+
+
+def test_a_new_value_from_outside_clears_a_yes_that_was_given():
+    flow = shop()
+    flow["states"]["review"]["transitions"][0]["target_state"] = "wait"
+    flow["states"]["wait"] = {"say": "Ready?", "transitions": [to("order")]}
+    chat = Chat(flow)
+    chat.to_review()
+    assert chat.say("yes", ok=True).context["ok"]
+    chat.bot.push(chat.id, address(), shared=["count"])
+    chat.say("Oslo, 9 of them", town="Oslo", count=9)
+    assert "ok" not in chat.bot.pop(chat.id).context
+    with pytest.raises(InputError, match="would be skipped"):
+        chat.bot.restore("order")

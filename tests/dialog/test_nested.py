@@ -133,3 +133,20 @@ def test_a_machine_that_invokes_itself_is_refused():
 )
 def test_a_slip_is_located(keys, words):
     assert words in str(inspect_definition(with_aside(**keys)).errors[0])
+
+
+def test_a_secret_stays_masked_two_machines_up():
+    states = {"a": {"invoke": {"machine": tracking()}, "transitions": [to("b")]}, "b": {"say": "."}}
+    chat = in_aside(with_aside(machine(states, name="middle")))
+    assert chat.say("X-77123", code="X-77123").state == "contact"
+    seen = len(chat.requests)
+    chat.say("I told you, X-77123")
+    assert "77123" not in chat.everything_since(seen)
+
+
+def test_a_word_of_the_models_cannot_come_back_as_a_gate():
+    child, flow = tracking(), with_aside(returns=["cleared"])
+    child["fields"]["cleared"], flow["fields"]["cleared"] = {}, {"source": "host"}
+    flow["states"]["aside"]["invoke"]["machine"] = child
+    flow["states"]["aside"]["transitions"] = [to("contact", logic=var("cleared"))]
+    assert "trust it as the host's" in str(inspect_definition(flow).errors[0])

@@ -208,3 +208,49 @@ def test_a_thousand_facts_leave_the_prompts_bounded():
         chat.say(f"fact{n}", facts=[f"fact{n}"])
     assert len(chat.turn.context["facts"]) > 500
     assert len(chat.prompt()) < 5000
+
+
+@pytest.mark.parametrize("repair", [True, False])
+@pytest.mark.parametrize(
+    ("message", "placed"),
+    [
+        ("no", False),
+        ("forget it", False),
+        ("yes, make it three", False),
+        ("yes but to my office", False),
+        ("yes, that one, 2 for 10, no problem", True),
+    ],
+)
+def test_a_yes_that_the_words_belie_confirms_nothing(repair, message, placed):
+    chat = Chat({**shop(), "repair": repair})
+    chat.say("2 mugs", item="mugs", count=2)
+    chat.say("al@x.org", email="al@x.org")
+    chat.say(message, ok=True)
+    assert bool(chat.placed) == placed
+
+
+def test_a_number_that_the_model_adds_to_a_bare_yes_changes_nothing():
+    chat = at_review()
+    chat.say("yes", ok=True, count=7)
+    assert chat.placed == [("mugs", 2)]
+
+
+@pytest.mark.parametrize(
+    ("message", "answer"), [("4821", {"payee": "4821"}), ("1111, no, 4821", {"pin": "1111"})]
+)
+def test_a_pin_that_the_model_misplaces_stays_hidden(message, answer):
+    chat = Chat(shared("examples/bank.json"), tools=BANK_TOOLS)
+    assert "4821" not in str(chat.say(message, answer).context) + chat.everything_since(1)
+
+
+def test_a_repair_that_leads_behind_a_gate_is_warned_of():
+    [warning] = inspect_definition({**shop(), "repair": {"handover_state": "review"}}).warnings
+    assert "past the gates" in str(warning)
+
+
+def test_a_yes_to_cancelling_something_is_a_yes():
+    flow = shop()
+    flow["states"]["review"]["say"] = "Cancel your {count} {item}?"
+    chat = Chat(flow)
+    chat.to_review()
+    assert chat.say("yes, cancel it", ok=True, user_wants="cancel").state == "thanks"

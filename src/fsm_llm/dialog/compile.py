@@ -258,6 +258,7 @@ class _Dialog:
             "defaults": fields.defaults,
             "asks": fields.asks,
             "forward": fields.forward,
+            "vouchers": self.vouchers,
         }
         counted = switch(
             field("run", "repair"), {"missed": _then(_step("missed", config), move)}, "run"

@@ -64,13 +64,13 @@ def grounded(value: Json, texts: Iterable[str]) -> bool:
 
 
 def as_written(value: str, text: str) -> str:
-    """The value as the text has it, if the model has put in marks of its own."""
-    marks = "".join(_NOISE.findall(value)).replace(" ", "")
-    if set(marks) <= set(text) or not (span := next(spans(value, text), None)):
+    """The value as the text has it, if the model has added marks or lost a currency's sign."""
+    is_marked = not set("".join(_NOISE.findall(value))) <= {" ", *text}
+    if not (is_marked or value[:1].isdigit()) or not (span := next(spans(value, text), None)):
         return value
     start, end = span
     is_money = start > 0 and unicodedata.category(text[start - 1]) == "Sc"
-    return text[start - is_money : end]
+    return text[start - is_money : end] if is_marked or is_money else value
 
 
 def touches(terms: str, text: str) -> bool:

@@ -61,7 +61,7 @@ def taken_back(config: Record) -> Callable[[Record, Record], Record]:
         if child["status"] == "waiting":
             run = {**run, "child": child, "line": ""}
             return stopped(run, outcome["error"]) if outcome["error"] else run
-        secrets = [*run["secrets"], *veil.secrets(child["context"])]
+        secrets = [*run["secrets"], *child["retired"], *veil.secrets(child["context"])]
         run = {**run, "child": None, "line": None, "secrets": secrets}
         if child["status"] == "failed":
             return failed({**run, "spoken": run["spoken"][:-1]}, outcome["error"])
@@ -72,6 +72,7 @@ def taken_back(config: Record) -> Callable[[Record, Record], Record]:
     def given_up(run: Record, repair: str) -> Record:
         """The child may be a gate, so the parent never goes on as if it had been passed."""
         if config["on_error"]:
+            run = {**run, "repair": repair, "spoken": run["spoken"][:-1]}
             return failed(run, Failure(ToolExecutionError(f"the user left {name!r}")))
         return {**run, "status": "done", "repair": repair, "line": ""}
 
@@ -79,12 +80,11 @@ def taken_back(config: Record) -> Callable[[Record, Record], Record]:
         values = child["context"]
         given = {key: values[key] for key in config["returns"] if key in values}
         try:
-            context = merged(run["context"], given, config["merge"], config["schemas"])
+            context = merged(
+                run["context"], given, config["merge"], config["schemas"], config["vouchers"]
+            )
         except InputError as error:
             return failed(run, Failure(ToolExecutionError(f"{name!r} has ended, but {error}")))
-        for key, vouched in config["vouchers"].items():
-            if any(context.get(each) != run["context"].get(each) for each in vouched):
-                context.pop(key, None)
         shown = {k: HIDDEN if veil.covers(k) else values[k] for k in values if not is_internal(k)}
         result = {"value": {**shown, "_state": child["state"]}, "error": None}
         return ended({**run, "context": context}, result)

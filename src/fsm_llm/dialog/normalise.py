@@ -44,7 +44,7 @@ def normaliser(schema: Record, default_zone: str | None) -> Normaliser | None:
 
 
 def _email(raw: Json, run: Record) -> Json:
-    return spoken.read_email(raw) if isinstance(raw, str) and " " in raw else None
+    return spoken.read_email(raw) if isinstance(raw, str) and re.search(r" |\.$", raw) else None
 
 
 def _number(raw: Json, run: Record) -> Json:

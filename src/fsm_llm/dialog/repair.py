@@ -64,7 +64,10 @@ def act(config: Record) -> Callable[[Record], Record]:
             case "cancel":
                 return _leave(run, config["cancel_state"], line=line("cancelled"), status="done")
             case "restart":
-                return {**_restarted(run, fields, config), "spoken": said(words["restarted"])}
+                anew = _restarted(run, fields, config)
+                asked = config["asks"].get(run["state"], ())
+                is_vain = anew["context"] == run["context"] and config["vouchers"].keys() & asked
+                return {**anew, "spoken": said(words["too_late" if is_vain else "restarted"])}
             case "handover":
                 return _leave(run, config["handover_state"], spoken=said(words["handover"]))
         return run

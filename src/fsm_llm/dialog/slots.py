@@ -133,8 +133,12 @@ class Slot:
         is_phrase = self._is_moment and isinstance(words, str) and _WORD.search(words)
         if grounded(words, [run["message"]]) if is_phrase else self._is_grounded(words, known, run):
             return "corrected" if known is not None else "answered" if self.own else "noted"
-        is_yes = self._may_accept and stance.agrees(run["message"])
-        return "accepted" if is_yes and run["history"] and grounded(words, [last_line(run)]) else ""
+        if not (self._may_accept and run["history"] and stance.agrees(run["message"])):
+            return ""
+        offer = last_line(run)
+        return (
+            "accepted" if grounded(words, [offer]) and ("?" in offer or not self._needs_cue) else ""
+        )
 
     def _typed(self, raw: Json) -> Json:
         if isinstance(raw, str):
@@ -166,7 +170,8 @@ class Slot:
         if isinstance(value, int | float):
             # Models invent numbers for fields that nobody spoke of. To drop one that comes ahead
             # of its question costs only that question; to drop a correction would hide it.
-            return self.own or known is not None or mentions(value, message)
+            is_correction = known is not None and not stance.is_bare(message)
+            return self.own or is_correction or mentions(value, message)
         if known is not None and self._is_prose and as_text(value).casefold() in _PRONOUNS:
             return False  # it stands for the value that is known
         if not self._quoted or grounded(value, [message]):

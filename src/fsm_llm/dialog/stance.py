@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from fsm_llm.spoken import numbers_in
+
 _FILLERS = frozenset(
     re.findall(
         r"\w+",
@@ -20,6 +22,7 @@ _NO = re.compile(
     r"\b(no|not|nope|nah|never|but|instead|nein|nicht|non|pas|não|nie|нет|не|لا)\b|n[’']t\b"
     r"|[?？؟不]|いいえ"
 )
+_IDIOMS = re.compile(r"\b(no (problem|worries|doubt)|why not|kein problem|pas de problème)\b")
 # Short, and about the conversation itself: "cancel my card" is a task.
 _PLAINLY = {
     "cancel": re.compile(
@@ -39,6 +42,13 @@ def is_bare(message: str) -> bool:
 def agrees(message: str) -> bool:
     text = message.casefold()
     return bool(_YES.search(text)) and not _NO.search(text)
+
+
+def has_doubt(message: str, known: str) -> bool:
+    """Whether it holds a no, a but, or a number that is not in the `known` text."""
+    text = _IDIOMS.sub("", message.casefold())
+    numbers = {*numbers_in(text)} - {*numbers_in(known), 1}  # "that one"
+    return bool(numbers or _NO.search(text)) or (plainly_asks("cancel", text) and not agrees(text))
 
 
 def plainly_asks(wish: str, message: str) -> bool:

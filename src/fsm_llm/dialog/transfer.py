@@ -20,7 +20,7 @@ def schemas_of(definition: FSMDefinition) -> Record:
     return {name: spec.fragment() for name, spec in (definition.fields or {}).items()}
 
 
-def merged(context: Record, given: Record, merge: str, schemas: Record) -> Record:
+def merged(context: Record, given: Record, merge: str, schemas: Record, vouchers: Record) -> Record:
     """The context with these values; under "preserve", with only those that it lacks."""
     updates = {}
     for key, value in given.items():
@@ -29,15 +29,18 @@ def merged(context: Record, given: Record, merge: str, schemas: Record) -> Recor
                 updates[key] = value if value is None else fitter(schemas.get(key, {}))(value)
             except Unfit as fault:
                 raise InputError(f"the value for {key!r} {fault}") from None
-    return updated(context, updates)
+    changed = {key for key, value in updates.items() if value != context.get(key)}
+    stale = [key for key, vouched in vouchers.items() if not changed.isdisjoint(vouched)]
+    return updated(context, {**dict.fromkeys(stale), **updates})  # a yes was to other values
 
 
 def with_values(
     definition: FSMDefinition, snapshot: Record, given: Record, merge: str = "update"
 ) -> Record:
-    context = merged(snapshot["context"], given, merge, schemas_of(definition))
-    # Going back for a correction must not bring back what the host has since changed.
     fields = Fields(definition).by_name
+    vouchers = {key: each.confirms for key, each in fields.items() if each.confirms}
+    context = merged(snapshot["context"], given, merge, schemas_of(definition), vouchers)
+    # Going back for a correction must not bring back what the host has since changed.
     hosts = {key: context.get(key) for key in given if key not in fields}
     marks = [{**mark, "hosts": updated(mark["hosts"], hosts)} for mark in snapshot["marks"]]
     return {**snapshot, "context": context, "marks": marks}
@@ -72,6 +75,8 @@ def restored(
         raise StateNotFoundError(
             f"there is no state {state!r}; {suggest(state, definition.states)}"
         )
+    if definition.states[state].invoke:
+        raise InputError(f"{state!r} does its work on entry, which would be skipped; name another")
     fields = Fields(definition)
     config = {"name": definition.name, "initial": state, "defaults": fields.defaults}
     run = begin({**config, "schemas": schemas_of(definition)})(None, event)

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
+
 from fsm_llm.dialog import repair, stance
 from fsm_llm.dialog.fields import Field
 from fsm_llm.dialog.forms import FACTS, WISH
 from fsm_llm.dialog.grounding import grounded
 from fsm_llm.dialog.masking import HIDDEN, looks_secret, mask, mask_digits, texts_in
+from fsm_llm.dialog.reply import last_line
 from fsm_llm.dialog.slots import Reading, Slot
 from fsm_llm.dialog.wording import said
 from fsm_llm.machine.definition import is_internal
@@ -38,8 +41,12 @@ class Absorb:
         pick = proposed.pop(form["move_key"], None)
         after["pick"] = pick if isinstance(pick, str) and pick in form["moves"] else None
         self._hide(after, secrets, found=not self.awaited.isdisjoint(proposed))
+        if self.awaited and after["said"].strip(" .") == HIDDEN != run["message"] and not secrets:
+            proposed = {}  # the secret that was asked for, filed under another name
 
         wish = proposed.pop(WISH, None) if form["wishes"] else None
+        if wish == "cancel" and not run["pending"] and stance.agrees(run["message"]):
+            wish = None if "cancel" in last_line(run).casefold() else wish  # the bot's own topic
         reading = Reading(
             secrets, wish if isinstance(wish, str) and wish in form["wishes"] else None
         )
@@ -61,7 +68,7 @@ class Absorb:
             if not _answers_question(each, run, reading):
                 reading.updates.pop(each.name, None)
                 after["pick"] = None  # or a move that rests on wording would confirm in its place
-            elif reading.updates.get(each.name) and reading.wish:
+            elif reading.updates.get(each.name) and (reading.wish or _has_doubt(each, run)):
                 del reading.updates[each.name]  # a yes with a doubt beside it is no yes
                 after["pick"] = None
             elif reading.updates.get(each.name):
@@ -90,7 +97,7 @@ class Absorb:
             for each in (skipped := [each for each in missing if each.optional]):
                 reading.updates[each.name] = self.form["defaults"].get(each.name)
                 reading.spoken += said(words["skipped"], label=each.label)
-            if not skipped and not gave:
+            if not (skipped or gave or missing[0].confirms):
                 reading.notices += said(words["needed"], label=missing[0].label)
         elif wish == "question":
             after["repair"] = wish
@@ -147,6 +154,9 @@ class Absorb:
             after["said"] = HIDDEN  # spelt out, perhaps: there is no telling which words it is
         elif self.awaited and not found:
             after["said"] = mask_digits(after["said"])
+        elif found:  # "1111, no, 4821": the one that the model passed over is a secret too
+            for length in {len(each) for each in captured if each.isdigit()}:
+                after["said"] = re.sub(rf"(?<!\d)\d{{{length}}}(?!\d)", HIDDEN, after["said"])
 
     def _store(self, after: Record, reading: Reading) -> None:
         form, updates = self.form, reading.updates
@@ -193,6 +203,12 @@ def _answers_question(confirmation: Field, run: Record, reading: Reading) -> boo
         key not in reading.disputed and asked.get(key) == context.get(key)
         for key in confirmation.confirms
     )
+
+
+def _has_doubt(confirmation: Field, run: Record) -> bool:
+    """Whatever the model heard: it misses a change to a field that it may not write."""
+    values = [as_text(run["context"].get(key)) for key in confirmation.confirms]
+    return stance.has_doubt(run["message"], " ; ".join([last_line(run), *values]))
 
 
 def _facts(facts: Json) -> Record:

@@ -14,7 +14,14 @@ from fsm_llm.dialog.transfer import exposed
 from fsm_llm.dialog.wording import HOLES
 from fsm_llm.machine import validate as machine
 from fsm_llm.machine.definition import FSMDefinition, State, is_internal
-from fsm_llm.machine.graph import RUNTIME_KEYS, explore, keys_written, rules
+from fsm_llm.machine.graph import (
+    RUNTIME_KEYS,
+    explore,
+    keys_in_rules,
+    keys_written,
+    repair_states,
+    rules,
+)
 from fsm_llm.machine.repair import Wording
 from fsm_llm.runtime.logic import EVERYTHING, keys_read
 from fsm_llm.runtime.template import Template
@@ -36,7 +43,7 @@ def find_problems(definition: FSMDefinition) -> list[Problem]:
     problems = [*machine.find_problems(definition), *_confirms(fields), *_unset_keys(fields, known)]
     if not any(each.severity == "error" for each in problems):
         problems += _idle_confirmations(fields)
-    problems += [*_wording(definition), *_timezone(definition)]
+    problems += [*_wording(definition), *_timezone(definition), *_short_cuts(fields)]
     for name, state in definition.states.items():
         at: Place = ("states", name)
         problems += [
@@ -226,6 +233,12 @@ def _child(definition: FSMDefinition, state: State, at: Place) -> Iterator[Probl
     for key in exposed(child, definition, invoke.returns):
         message = f"{key!r} is sensitive in {child.name!r}, and not here"
         yield Problem((*at, "returns"), message, 'declare it with "sensitive": true')
+    for key in set(invoke.returns) & Fields(child).by_name.keys() & keys_in_rules(definition):
+        if (spec := (definition.fields or {}).get(key)) and spec.source == "host":
+            message = (
+                f"the model writes {key!r} in {child.name!r}, and rules here trust it as the host's"
+            )
+            yield Problem((*at, "returns"), message, "give it the same `source` in both")
     hides, shows = (Veil(Fields(each).sensitive).covers for each in (definition, child))
     for key, logic in invoke.args.items():
         if any(map(hides, keys_read(logic))) and not shows(key):
@@ -251,3 +264,13 @@ def _timezone(definition: FSMDefinition) -> Iterator[Problem]:
     if definition.timezone is not None and zone(definition.timezone) is None:
         message = f"there is no time zone {definition.timezone!r}"
         yield Problem(("timezone",), message, "name one such as Europe/Oslo")
+
+
+def _short_cuts(fields: Fields) -> Iterator[Problem]:
+    definition = fields.definition
+    starts = [definition.initial_state] * (definition.initial_state in definition.states)
+    inner = {*explore(starts, fields.forward.__getitem__)} - {*starts}
+    for key, name in repair_states(definition).items():
+        if name in inner and (fields.forward[name] or definition.states[name].invoke):
+            message = f"any user can reach {name!r} this way, past the gates before it"
+            yield Problem(("repair", key), message, "give the repair a state of its own", "warning")

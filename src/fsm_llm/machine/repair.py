@@ -8,6 +8,8 @@ from pydantic import Field, StrictBool
 
 from fsm_llm.machine.part import Part
 
+Question = Annotated[str, Field(min_length=1)]
+
 
 class Wording(Part):
     """What the dialog says by itself. An empty text says nothing."""
@@ -26,10 +28,11 @@ class Wording(Part):
         "say so."
     )
     """An instruction to the model."""
-    ask_cancel: str = "Do you want to stop here?"
+    ask_cancel: Question = "Do you want to stop here?"
     cancelled: str = "All right, I've stopped here."
-    ask_restart: str = "Do you want to start over?"
+    ask_restart: Question = "Do you want to start over?"
     restarted: str = "Let's start over."
+    too_late: str = "It is too late to start over."
     handover: str = "A person should take this over. Until one does, I'll do my best."
     no_reply: str = (
         "Sorry, I can't write my reply just now. There is no need to repeat your last message."

@@ -28,7 +28,12 @@ _TYPE_WORDS = {
     "array": "a list",
     "object": "a record",
 }
-_FORMAT_WORDS = {"email": "an email address", "date": "a date (YYYY-MM-DD)", "uri": "a web address"}
+_FORMAT_WORDS = {
+    "email": "an email address",
+    "date": "a date, such as 3 March",
+    "time": "a time, such as 7pm or 19:00",
+    "uri": "a web address",
+}
 _LIMITS = {
     "minimum": "must be at least {}",
     "maximum": "must be at most {}",

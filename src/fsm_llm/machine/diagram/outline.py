@@ -114,9 +114,9 @@ def _call(invoke: Invoke) -> str:
         name if rule == {"var": name} else f"{name}={infix(rule)}"
         for name, rule in invoke.args.items()
     )
-    return f"{invoke.machine.name if invoke.machine else invoke.tool}({', '.join(args)})" + (
-        f" into {invoke.into}" if invoke.into else ""
-    )
+    name = f"machine {invoke.machine.name}" if invoke.machine else invoke.tool
+    returns = f" for {', '.join(invoke.returns)}" * bool(invoke.returns)
+    return f"{name}({', '.join(args)}){returns}" + (f" into {invoke.into}" if invoke.into else "")
 
 
 def _edges(state: State) -> list[Edge]:
