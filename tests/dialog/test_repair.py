@@ -254,3 +254,15 @@ def test_a_yes_to_cancelling_something_is_a_yes():
     chat = Chat(flow)
     chat.to_review()
     assert chat.say("yes, cancel it", ok=True, user_wants="cancel").state == "thanks"
+
+
+@pytest.mark.parametrize(
+    ("message", "heard", "repair"),
+    [
+        ("could you say that again?", "skip", "repeat"),
+        ("do you deliver on holidays?", None, "question"),
+        ("no note", None, "skip"),
+    ],
+)
+def test_plain_words_count_where_the_model_misses_them(message, heard, repair):
+    assert form(note={"optional": True}).say(message, user_wants=heard).repair == repair

@@ -23,6 +23,8 @@ _NO = re.compile(
     r"|[?？؟不]|いいえ"
 )
 _IDIOMS = re.compile(r"\b(no (problem|worries|doubt)|why not|kein problem|pas de problème)\b")
+_AGAIN = re.compile(r"\b(say (that|it) again|repeat (that|it|please)|come again|pardon)\b")
+_NOTHING = re.compile(r"(no|none|nothing|nope|skip)\b[\w ,]{0,12}[.!]?$")
 # Short, and about the conversation itself: "cancel my card" is a task.
 _PLAINLY = {
     "cancel": re.compile(
@@ -42,6 +44,16 @@ def is_bare(message: str) -> bool:
 def agrees(message: str) -> bool:
     text = message.casefold()
     return bool(_YES.search(text)) and not _NO.search(text)
+
+
+def plain_wish(message: str, heard: str | None, may_skip: bool) -> str | None:
+    """What a message that gave no value asks for. A small model misses these, or mixes them up."""
+    text = message.casefold().strip()
+    if heard in (None, "skip", "question") and _AGAIN.search(text):
+        return "repeat"
+    if heard in (None, "skip") and text.endswith("?") and "skip" not in text:
+        return "question" if len(text.split()) > 3 else None
+    return "skip" if not heard and may_skip and _NOTHING.match(text) else heard
 
 
 def has_doubt(message: str, known: str) -> bool:

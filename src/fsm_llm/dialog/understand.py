@@ -92,6 +92,10 @@ class Absorb:
             if context.get(slot.name, _UNSET) == self.form["defaults"].get(slot.name, _UNSET)
         ]
         misses, after["misses"] = after["misses"], 0
+        if not (gave or reading.restated or reading.disputed or after["pick"]):
+            may_skip = any(each.optional for each in missing) and not after["pending"]
+            wish = stance.plain_wish(after["message"], wish, may_skip)
+            wish = wish if wish in self.form["wishes"] else None
         if wish == "skip" and missing:
             after["repair"] = wish
             for each in (skipped := [each for each in missing if each.optional]):
