@@ -84,11 +84,12 @@ def _check_fit(source: FSMDefinition | Term, entry: Record, result: Json) -> Non
     """A result that its field refuses would fail the call, and a call is settled only once."""
     if not isinstance(source, FSMDefinition):
         return
-    for name, state in source.states.items():
+    states = ((each, *pair) for each in source.family() for pair in each.states.items())
+    for owner, name, state in states:
         invoke = state.invoke
         is_there = f"/{name}/" in f"/{entry['at']}"
         if invoke and invoke.tool == entry["call"] and is_there:
-            spec = (source.fields or {}).get(invoke.into or "")
+            spec = (owner.fields or {}).get(invoke.into or "")
             try:
                 fitter(spec.fragment() if spec else {})(result)
             except Unfit as fault:
