@@ -266,3 +266,9 @@ def test_a_yes_to_cancelling_something_is_a_yes():
 )
 def test_plain_words_count_where_the_model_misses_them(message, heard, repair):
     assert form(note={"optional": True}).say(message, user_wants=heard).repair == repair
+
+
+@pytest.mark.parametrize("wish", ["cancel", "question", "person"])
+def test_a_wish_that_the_model_tacks_on_to_a_yes_is_ignored(wish):
+    turn = at_review().say("lovely, do it", ok=True, item="mugs", count=2, user_wants=wish)
+    assert (turn.state, turn.repair) == ("thanks", None)

@@ -31,6 +31,7 @@ _PLAINLY = {
         r"\b(cancel|stop|quit|abort|forget)( (it|this|that|all|everything|about it))*"
         r"( please| now)?\W*$|\b(forget it|give up)\b"
     ),
+    "question": re.compile(r"[?？؟]|^\W*(what|which|where|when|why|who|how|is|are|does|can)\b"),
     "restart": re.compile(r"\b(start|begin)\w* (it |all )*(over|again|from)\b|\brestart\W*$"),
 }
 
@@ -57,14 +58,17 @@ def plain_wish(message: str, heard: str | None, may_skip: bool) -> str | None:
 
 
 def has_doubt(message: str, known: str) -> bool:
-    """Whether it holds a no, a but, or a number that is not in the `known` text."""
+    """Whether it holds a no, a but, a question, or a number that is not in the `known` text."""
     text = _IDIOMS.sub("", message.casefold())
     numbers = {*numbers_in(text)} - {*numbers_in(known), 1}  # "that one"
-    return bool(numbers or _NO.search(text)) or (plainly_asks("cancel", text) and not agrees(text))
+    is_question = plainly_asks("question", text)
+    return bool(numbers or is_question or _NO.search(text)) or (
+        plainly_asks("cancel", text) and not agrees(text)
+    )
 
 
 def plainly_asks(wish: str, message: str) -> bool:
     text = message.casefold()
-    return bool(_PLAINLY[wish].search(text)) and not re.search(
+    return bool(wish in _PLAINLY and _PLAINLY[wish].search(text)) and not re.search(
         r"n[o’']t (\w+ )*?(cancel|stop|start)", text
     )

@@ -68,7 +68,7 @@ class Absorb:
             if not _answers_question(each, run, reading):
                 reading.updates.pop(each.name, None)
                 after["pick"] = None  # or a move that rests on wording would confirm in its place
-            elif reading.updates.get(each.name) and (reading.wish or _has_doubt(each, run)):
+            elif reading.updates.get(each.name) and _has_doubt(each, run):
                 del reading.updates[each.name]  # a yes with a doubt beside it is no yes
                 after["pick"] = None
             elif reading.updates.get(each.name):
@@ -96,6 +96,9 @@ class Absorb:
             may_skip = any(each.optional for each in missing) and not after["pending"]
             wish = stance.plain_wish(after["message"], wish, may_skip)
             wish = wish if wish in self.form["wishes"] else None
+        # A small model ends a long answer with a wish that nobody had.
+        if (gave or reading.restated) and wish and not stance.plainly_asks(wish, after["message"]):
+            wish = wish if wish == "skip" else None
         if wish == "skip" and missing:
             after["repair"] = wish
             for each in (skipped := [each for each in missing if each.optional]):
