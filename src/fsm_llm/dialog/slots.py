@@ -85,7 +85,11 @@ class Slot:
         try:
             normal = self._normalise(raw, run) if self._normalise else None
             value = self._typed(raw if normal is None else normal)
-            if self._is_prose and isinstance(value, str):
+            if (
+                self._is_prose
+                and isinstance(value, str)
+                and f" {value}" not in f" {run['message']}"
+            ):
                 value = as_written(value, run["message"])
             elif isinstance(value, list):
                 value = self._items(value, known, removed, run, reading)

@@ -22,6 +22,7 @@ import logging
 import re
 from collections.abc import Callable
 from datetime import datetime, timezone
+from operator import itemgetter
 
 from fsm_llm.dialog.masking import HIDDEN, Veil, mask
 from fsm_llm.machine.moves import AT_REST, has_acted, stopped
@@ -55,6 +56,7 @@ _BLANK: Record = {
 }
 _FINAL: Record = {"vouched": [], "wants_secret": False}
 _KEPT = ("state", "context", *_BLANK)
+_kept = itemgetter(*_KEPT)
 _TURN: Record = {
     **AT_REST,
     "origin": None,  # the state that took this turn's message
@@ -70,6 +72,7 @@ _TURN: Record = {
     "line": None,  # a fixed reply, in place of the state's
     "reply": None,
 }
+_IDLE: Record = {**_BLANK, **_TURN, "fresh": False}
 
 
 def begin(config: Record) -> Callable[[Record | None, Record], Record]:
@@ -85,7 +88,8 @@ def begin(config: Record) -> Callable[[Record | None, Record], Record]:
         now = event.get("time", 0)
         if snapshot is not None:
             context = {**snapshot["context"], "_timestamp": now}
-            run = {**_BLANK, **snapshot, **_TURN, "context": context, "fresh": False}
+            run = _IDLE | snapshot
+            run["context"], run["repair"] = context, None
             if (repair := snapshot.get("repair")) and repair.startswith("ask_"):
                 run["pending"] = repair.removeprefix("ask_")
             return run
@@ -177,7 +181,7 @@ def replied(run: Record, attempted: Record) -> Record:
 
 
 def snapshot_of(run: Record) -> Record:
-    return {key: run[key] for key in _KEPT}
+    return dict(zip(_KEPT, _kept(run)))  # noqa: B905 - they match, and `strict` is slow
 
 
 def finish(config: Record) -> Callable[[Record], Record]:

@@ -52,10 +52,12 @@ class Absorb:
         )
         if agreed := run["pending"] and repair.agreed_to(run, reading.wish):
             return {**after, "repair": agreed, "pick": None}  # the yes was to that, and no more
-        removed = {k: proposed.pop(key) for k, key in form["removals"].items() if key in proposed}
-        for key, value in (
-            {key: [] for key in removed} | proposed if removed else proposed
-        ).items():
+        removed = {}
+        for name, key in form["removals"].items():
+            if key in proposed:
+                removed[name] = proposed.pop(key)
+                proposed.setdefault(name, [])
+        for key, value in proposed.items():
             if slot := self.slots.get(key):
                 slot.consider(value, run, reading, removed.get(key))
             elif form["open"] and self._may_add(key, value, after):

@@ -16,8 +16,6 @@ import json
 import uuid
 from collections.abc import Sequence
 from hashlib import blake2b
-from operator import itemgetter
-from zlib import crc32
 
 from fsm_llm import types
 from fsm_llm.handlers.hooks import ONLOOKERS, timing_in
@@ -37,7 +35,6 @@ from fsm_llm.types import (
 
 # Longer arguments are recorded by their print alone.
 MAX_ARGS = 10_000
-_CONTENT = itemgetter("content")
 _DATA = ("context", "inputs", "args", "value")
 
 
@@ -183,7 +180,7 @@ class Journal:
             self.entries.pop(address, None)
 
     def answered(self, task: Task, ask: Ask, usage: list[Json]) -> None:
-        entry: Record = {"at": (address := ask.address), "print": _checksum(ask), "usage": usage}
+        entry: Record = {"at": (address := ask.address), "print": ask.checksum, "usage": usage}
         if task.error:
             entry["error"], self._errors[address] = _failure(task.error), task.error
         else:
@@ -251,15 +248,9 @@ def _arguments(call: Call) -> str:
     return json.dumps(given, ensure_ascii=False, default=lambda value: "(a function)")
 
 
-def _checksum(ask: Ask) -> str:
-    """It only tells that a prompt has changed."""
-    text = "\0".join(map(_CONTENT, ask.request.messages))
-    return hex(crc32(text.encode("utf-8", "surrogatepass")))[2:]
-
-
 def _print(effect: object) -> str | None:
     if isinstance(effect, Ask):
-        return _checksum(effect)
+        return effect.checksum
     # A handler is shown all of the context, and only its name says what it does.
     if isinstance(effect, Call) and not timing_in(effect.name):
         return _hash(_arguments(effect), 8).hex()

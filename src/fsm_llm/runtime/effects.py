@@ -4,10 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
+from zlib import crc32
 
 from fsm_llm.runtime.oracle import Request
 from fsm_llm.types import Json, Record
+
+_CONTENT = itemgetter("content")
 
 # The way to a point in a run, innermost first: (the way so far, a step, how often it repeated).
 Way = tuple["Way", str, int] | None
@@ -43,6 +47,18 @@ class Ask(Effect):
 
     request: Request
     read: Callable[[Json], Json]
+    # How many of its first messages never change, and their part of the checksum.
+    fixed: tuple[int, int] = (0, 0)
+
+    @property
+    def checksum(self) -> str:
+        """It tells that a prompt has changed."""
+        count, start = self.fixed
+        return hex(checksum_of(self.request.messages[count:], start))[2:]
+
+
+def checksum_of(messages: Sequence[Record], start: int = 0) -> int:
+    return crc32("\0".join(map(_CONTENT, messages)).encode("utf-8", "surrogatepass"), start)
 
 
 @dataclass(slots=True)

@@ -16,7 +16,7 @@ from typing_extensions import assert_never
 from fsm_llm.runtime import code, ops
 from fsm_llm.runtime.answers import reader
 from fsm_llm.runtime.code import GIVEN, WAY, Code, Frame
-from fsm_llm.runtime.effects import Ask, Call, Emit, Steps, Way, onward
+from fsm_llm.runtime.effects import Ask, Call, Emit, Steps, Way, checksum_of, onward
 from fsm_llm.runtime.functions import Closure, apply, apply_each, fold
 from fsm_llm.runtime.logic import compile_guard, compile_rule
 from fsm_llm.runtime.oracle import Request
@@ -211,6 +211,7 @@ class _Compiler:
             term.json_schema,
             term.streaming and not (term.json_schema or term.logprobs),
         )
+        start = len(fixed), checksum_of([*fixed, {"content": ""}])
         model, temperature = term.model_override, term.temperature
 
         def ask(frame: Frame) -> Steps:
@@ -222,7 +223,7 @@ class _Compiler:
             if after:
                 messages += after(frame)
             request = Request(messages, schema, model, temperature, streams, name, term.logprobs)
-            return (yield Ask(onward(frame[WAY], step), request, read))
+            return (yield Ask(onward(frame[WAY], step), request, read, start))
 
         return Code(ask, False)
 
