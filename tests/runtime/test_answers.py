@@ -62,7 +62,9 @@ def test_an_unusable_answer_yields_no_value(answer, error, words):
 
 
 def test_a_schema_may_be_named_by_its_path():
-    assert leaf("Go", schema_ref="fsm_llm.machine.Invoke").json_schema["required"] == ["tool"]
+    assert leaf("Go", schema_ref="fsm_llm.machine.Transition").json_schema["required"] == [
+        "target_state"
+    ]
 
 
 class Pieces:
