@@ -262,6 +262,7 @@ def test_a_yes_to_cancelling_something_is_a_yes():
         ("could you say that again?", "skip", "repeat"),
         ("do you deliver on holidays?", None, "question"),
         ("no note", None, "skip"),
+        ("to Paris", "repeat", "missed"),
     ],
 )
 def test_plain_words_count_where_the_model_misses_them(message, heard, repair):

@@ -111,6 +111,6 @@ def in_thread(function, *args, **keywords):
 @contextmanager
 def locked(database):
     """Hold the write lock, as another program would."""
-    with closing(sqlite3.connect(database, PATIENCE, check_same_thread=False)) as db:
+    with closing(sqlite3.connect(database, timeout=PATIENCE, check_same_thread=False)) as db:
         db.execute("BEGIN IMMEDIATE")
         yield

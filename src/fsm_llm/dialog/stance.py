@@ -24,6 +24,7 @@ _NO = re.compile(
 )
 _IDIOMS = re.compile(r"\b(no (problem|worries|doubt)|why not|kein problem|pas de problème)\b")
 _AGAIN = re.compile(r"\b(say (that|it) again|repeat (that|it|please)|come again|pardon)\b")
+_PUZZLED = re.compile(r"\?|\b(again|rep[ei]t|repeat|sorry|what|huh|hear|catch|more|missed|noch)")
 _NOTHING = re.compile(r"(no|none|nothing|nope|skip)\b[\w ,]{0,12}[.!]?$")
 # Short, and about the conversation itself: "cancel my card" is a task.
 _PLAINLY = {
@@ -52,6 +53,8 @@ def plain_wish(message: str, heard: str | None, may_skip: bool) -> str | None:
     text = message.casefold().strip()
     if heard in (None, "skip", "question") and _AGAIN.search(text):
         return "repeat"
+    if heard == "repeat" and text.isascii() and not _PUZZLED.search(text):
+        heard = None  # or a model that always says so would never let the talk go on
     if heard in (None, "skip") and text.endswith("?") and "skip" not in text:
         return "question" if len(text.split()) > 3 else None
     return "skip" if not heard and may_skip and _NOTHING.match(text) else heard

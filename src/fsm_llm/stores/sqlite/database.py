@@ -112,7 +112,7 @@ class Database:
         except OSError as error:
             raise StoreError(f"{self.path}: the database cannot be made: {error}") from None
         db = sqlite3.connect(
-            self.path, self._timeout, isolation_level=None, check_same_thread=False
+            self.path, timeout=self._timeout, isolation_level=None, check_same_thread=False
         )
         try:
             # First, so that a file which is not ours to use is left as it is.
