@@ -207,6 +207,8 @@ class Terminal:
             **dict.fromkeys(("stdin", "stdout", "stderr"), other),
             env={**os.environ, "TERM": "xterm", "PYTHONUTF8": "1"},
             start_new_session=True,
+            # A shell's background job ignores Ctrl-C, and would hand that on.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         os.close(other)
         self.shown, self.unread = b"", 0
