@@ -27,7 +27,7 @@ from fsm_llm.host import (
     run_async,
     run_blocking,
 )
-from fsm_llm.host.compiled import Compiled, Setup, source_of
+from fsm_llm.host.compiled import UNNAMED, Compiled, Setup, source_of
 from fsm_llm.host.conversations import Conversations
 from fsm_llm.host.custody import Custody, holding
 from fsm_llm.host.evaluations import evaluate, evaluate_stored
@@ -125,7 +125,7 @@ class Program:
         session: Session = None,
         profile: HarnessProfile | str | None = None,
         inputs: Collection[str] | None = None,
-        name: str = "term",
+        name: str = UNNAMED,
         concurrency: int = 32,
         **options: Any,
     ) -> None:
@@ -178,7 +178,7 @@ class Program:
             inspect.signature(factory).bind(*factory_args, **(factory_kwargs or {}))
         except TypeError as error:
             raise ConfigurationError(f"the factory cannot be called so: {error}") from None
-        settings.setdefault("name", getattr(factory, "__name__", "term"))
+        settings.setdefault("name", getattr(factory, "__name__", UNNAMED))
         return cls(factory(*factory_args, **(factory_kwargs or {})), **settings)
 
     @classmethod

@@ -36,6 +36,8 @@ class Conversations:
         self._earlier = lru_cache(maxsize=32)(self._compile)
 
     def _compile(self, digest: str) -> Compiled:
+        if digest == self._current.digest:
+            return self._current
         document = self._store.document(digest)
         compiled = Compiled.stored(document, digest, self._setup)
         assert compiled.definition
