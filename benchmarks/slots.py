@@ -7,58 +7,21 @@ service's schema becomes a flow by rule, and the first three user turns of a dia
 from __future__ import annotations
 
 import argparse
-import hashlib
 import json
-import os
 import sys
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from cached import CACHE, Model
+
 from fsm_llm import LLMResponseError, Program
-from fsm_llm.oracles import connect
 from fsm_llm.runtime import Request
 from fsm_llm.testing import FunctionOracle
 from fsm_llm.types import Json, Record
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "dialogs"
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser() / "fsm-llm-benchmarks"
 TURNS = 3
-
-
-class Model:
-    """A model whose answers are kept on disk, so that a run can be scored again or taken up."""
-
-    def __init__(self, name: str, folder: Path) -> None:
-        self._name, self._folder = name, folder
-        self._oracle = connect(name, temperature=0)
-        # What each answer took when the model gave it, whether in this run or an earlier one.
-        self.seconds: list[float] = []
-
-    def answer(self, request: Request) -> Json:
-        asked = [self._name, request.messages, request.schema, request.model, request.temperature]
-        file = self._folder / f"{hashlib.sha256(json.dumps(asked).encode()).hexdigest()}.json"
-        if not file.exists():
-            began = time.perf_counter()
-            try:
-                entry = {"answer": self._oracle.ask(request, self)}
-            except LLMResponseError as error:
-                entry = {"error": str(error)}
-            self._folder.mkdir(parents=True, exist_ok=True)
-            draft = file.with_suffix(f".{os.getpid()}")
-            draft.write_text(json.dumps(entry | {"seconds": time.perf_counter() - began}), "utf-8")
-            draft.replace(file)  # whole or not at all
-        entry = json.loads(file.read_text("utf-8"))
-        self.seconds.append(entry["seconds"])
-        if "error" in entry:
-            raise LLMResponseError(entry["error"])
-        return entry["answer"]
-
-    # It is its own `Watcher`, and has no use for the news.
-    def sending(self) -> None: ...
-    def text(self, piece: str) -> None: ...
-    def spent(self, tokens_in: int, tokens_out: int, dollars: float | None) -> None: ...
 
 
 def fields_of(service: Record) -> dict[str, Record]:
@@ -112,7 +75,7 @@ def ours(model: Model, service: Record, turns: list[Record]) -> Iterator[Record]
 
     program = Program.from_fsm(flow_of(service), oracle=FunctionOracle(answer))
     slots, held, run, waiting = fields_of(service), {}, None, True
-    for number, turn in enumerate(turns[:TURNS], 1):
+    for number, turn in enumerate(turns, 1):
         reply = turns[number]["system"] if number < len(turns) else "Goodbye."
         try:
             if waiting:  # a conversation that was ended by mistake misses all that follows
@@ -145,7 +108,7 @@ def plain(
         "required": list(fields),
         "additionalProperties": False,
     }
-    for turn in turns[:TURNS]:
+    for turn in turns:
         said = [("system", task), ("assistant", turn["system"]), ("user", turn["user"])]
         messages = [{"role": role, "content": text} for role, text in said if text]
         try:
@@ -225,7 +188,7 @@ class Score:
         )
 
 
-def dialogues_of(folder: Path, part: str) -> Iterator[tuple[Record, Record]]:
+def dialogues_of(folder: Path, part: str, turns: int) -> Iterator[tuple[Record, Record]]:
     """Service by service, so that the prefix cache hits. Every fourth dialogue is for `dev`."""
     lines = (folder / "sgd_open.jsonl").read_text("utf-8").splitlines()
     dialogues = sorted(map(json.loads, lines), key=lambda dialogue: dialogue["id"])
@@ -233,7 +196,7 @@ def dialogues_of(folder: Path, part: str) -> Iterator[tuple[Record, Record]]:
         own = [each for each in dialogues if each["service"] == service["service_name"]]
         for number, dialogue in enumerate(own):
             if (number % 4 == 0) == (part == "dev"):
-                yield service, dialogue
+                yield service, {**dialogue, "turns": dialogue["turns"][:turns]}
 
 
 def measure(name: str, model: Model, dialogues: list[tuple[Record, Record]]) -> dict[str, Score]:
@@ -254,6 +217,7 @@ def measure(name: str, model: Model, dialogues: list[tuple[Record, Record]]) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=["dev", "test"], default="dev", help="report on test")
+    parser.add_argument("--turns", type=int, default=TURNS, help="user turns of each dialogue")
     parser.add_argument("--only", choices=["ours", "plain"])
     parser.add_argument("--errors", action="store_true", help="list the mistakes")
     parser.add_argument("--model", default="local")
@@ -263,8 +227,8 @@ def main() -> None:
     if not (args.data / "sgd_open.jsonl").exists():
         print(f"Skipped: the SGD dialogues are not in {args.data}; name their folder with --data")
         return
-    dialogues = list(dialogues_of(args.data, args.part))
-    print(f"{args.model}, {args.part} part: {TURNS} user turns of {len(dialogues)} dialogues")
+    dialogues = list(dialogues_of(args.data, args.part, args.turns))
+    print(f"{args.model}, {args.part} part: {args.turns} user turns of {len(dialogues)} dialogues")
     for name in CONTESTANTS:
         if not name.startswith(args.only or ""):
             continue

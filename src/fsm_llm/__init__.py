@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         LLMUtilities,
         wrap_into_json_response,
     )
+    from fsm_llm.compat.executor import Executor
     from fsm_llm.compat.inert import InvalidTransitionError, TransitionEvaluatorConfig
     from fsm_llm.compat.llm import (
         FieldExtractionRequest,
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
         compose,
         create_handler,
     )
+    from fsm_llm.host.budget import Budget
     from fsm_llm.machine import (
         ClassificationExtractionConfig,
         FieldExtractionConfig,
@@ -59,6 +61,7 @@ if TYPE_CHECKING:
         Transition,
         TransitionCondition,
     )
+    from fsm_llm.oracles import limit_provider
     from fsm_llm.profiles import (
         HarnessProfile,
         ProviderProfile,
@@ -69,7 +72,7 @@ if TYPE_CHECKING:
         unregister_harness_profile,
         unregister_provider_profile,
     )
-    from fsm_llm.program import Program, Result
+    from fsm_llm.program import CostAccumulator, LeafCall, Program, Result
     from fsm_llm.runs import Runs
     from fsm_llm.runtime import (
         BUILTIN_OPS,
@@ -106,15 +109,19 @@ if TYPE_CHECKING:
         fmap,
         host_call,
         leaf,
+        length,
         let_,
         literal,
         peek,
+        pieces,
         record,
         reduce_,
         rule,
         split,
         var,
     )
+    from fsm_llm.runtime.ops import pure
+    from fsm_llm.runtime.planner import ExplainOutput, Plan, PlanInputs, plan
     from fsm_llm.stdlib.agents import react_term
     from fsm_llm.stdlib.classification import (
         ClassificationPromptConfig,
@@ -133,10 +140,20 @@ if TYPE_CHECKING:
         classify_term,
         intent_router_term,
     )
+    from fsm_llm.stdlib.long_context import (
+        aggregate_term,
+        count_term,
+        multi_hop_dynamic_term,
+        multi_hop_term,
+        niah_padded_term,
+        niah_term,
+        pairwise_term,
+    )
     from fsm_llm.stores import MemoryStore, SQLiteStore
     from fsm_llm.tools import Tool, tool
     from fsm_llm.types import (
         ASTConstructionError,
+        BudgetExceededError,
         ClassificationError,
         ClassificationResponseError,
         ConfigurationError,
@@ -149,6 +166,7 @@ if TYPE_CHECKING:
         LLMResponseError,
         OracleError,
         OutcomeUnknownError,
+        PlanningError,
         ProgramModeError,
         SchemaValidationError,
         StateNotFoundError,
@@ -166,6 +184,8 @@ __all__ = [
     "Abs",
     "App",
     "BaseHandler",
+    "Budget",
+    "BudgetExceededError",
     "Case",
     "ClassificationError",
     "ClassificationExtractionConfig",
@@ -180,8 +200,11 @@ __all__ = [
     "ContextCompactor",
     "ContextMergeStrategy",
     "ConversationEndedError",
+    "CostAccumulator",
     "DefaultResponse",
     "DefinitionError",
+    "Executor",
+    "ExplainOutput",
     "FSMDefinition",
     "FSMError",
     "FSMHandler",
@@ -216,6 +239,7 @@ __all__ = [
     "LLMUtilities",
     "LambdaError",
     "Leaf",
+    "LeafCall",
     "Let",
     "LiteLLMInterface",
     "MemoryStore",
@@ -223,6 +247,9 @@ __all__ = [
     "Oracle",
     "OracleError",
     "OutcomeUnknownError",
+    "Plan",
+    "PlanInputs",
+    "PlanningError",
     "Program",
     "ProgramModeError",
     "ProviderProfile",
@@ -250,6 +277,7 @@ __all__ = [
     "Var",
     "WorkingMemory",
     "abs_",
+    "aggregate_term",
     "app",
     "attempt",
     "call",
@@ -262,6 +290,7 @@ __all__ = [
     "compile_fsm",
     "compose",
     "concat",
+    "count_term",
     "create_handler",
     "cross",
     "emit",
@@ -276,11 +305,21 @@ __all__ = [
     "intent_router_term",
     "is_term",
     "leaf",
+    "length",
     "let_",
+    "limit_provider",
     "literal",
     "load_fsm_from_file",
     "load_term",
+    "multi_hop_dynamic_term",
+    "multi_hop_term",
+    "niah_padded_term",
+    "niah_term",
+    "pairwise_term",
     "peek",
+    "pieces",
+    "plan",
+    "pure",
     "react_term",
     "record",
     "reduce_",
@@ -303,6 +342,8 @@ _HOMES = (
     "runtime.dsl",
     "runtime",
     "types",
+    "runtime.ops",
+    "runtime.planner",
     "handlers",
     "profiles",
     "machine",
@@ -310,10 +351,16 @@ _HOMES = (
     "tools",
     "stores",
     "stdlib.agents",
+    "stdlib.long_context",
+    "oracles",
+    "host.budget",
     "runs",
     "program",
     "stdlib.classification",
-    *(f"compat.{name}" for name in ("inert", "checking", "memory", "sessions", "llm", "api")),
+    *(
+        f"compat.{name}"
+        for name in ("inert", "checking", "memory", "sessions", "llm", "api", "executor")
+    ),
     "compat.decorator",
 )
 

@@ -119,6 +119,10 @@ class TerminationError(LambdaError):
     """A loop reached its bound."""
 
 
+class PlanningError(LambdaError):
+    """No way of splitting the input fits the model's window."""
+
+
 class TransitionEvaluationError(FSMError):
     """A JsonLogic rule is malformed, or failed on its data."""
 
@@ -154,6 +158,10 @@ class UnknownConversationError(InputError):
 
 class ConversationEndedError(FSMError):
     """The conversation is over and takes no more messages."""
+
+
+class BudgetExceededError(FSMError):
+    """A call was not made, since it could have passed the budget. A larger one lets it go on."""
 
 
 # The store, or what is in it, stands in the way. What was stored is intact.

@@ -61,7 +61,7 @@ def test_the_schema_is_flat_nullable_and_without_limits():
     chat = Chat({**shop(), "repair": dict.fromkeys(["skip", "cancel"], False)})
     chat.say("hi")
     assert chat.offered() == {
-        "user_wants": {
+        "interruption": {
             "type": ["string", "null"],
             "enum": ["repeat", "question", "restart", "person", None],
         },

@@ -68,7 +68,7 @@ def test_what_it_returns_is_merged(merge, town):
 
 @pytest.mark.parametrize(("keys", "state"), [({}, "aside"), ({"on_error": "failed"}, "failed")])
 def test_cancelling_it_never_counts_as_having_passed_it(keys, state):
-    turn = in_aside(with_aside(**keys)).say("cancel", user_wants="cancel")
+    turn = in_aside(with_aside(**keys)).say("cancel", interruption="cancel")
     assert (turn.state, turn.status) == (state, "done")
 
 

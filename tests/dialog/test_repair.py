@@ -27,17 +27,17 @@ def form(say="What will it be?", repair=None, **fields):
 def test_saying_it_again_takes_one_call_and_keeps_the_question():
     chat = Chat(shop())
     chat.reply = "Another wording."
-    turn = chat.say("sorry?", user_wants="repeat")
+    turn = chat.say("sorry?", interruption="repeat")
     assert (turn.value, turn.oracle_calls, turn.repair) == ("A reply.", 1, "repeat")
     chat.to_review()
-    assert chat.say("pardon", user_wants="repeat").value == "2 mugs for 10?"
+    assert chat.say("pardon", interruption="repeat").value == "2 mugs for 10?"
     assert chat.say("yes", ok=True).state == "thanks"
 
 
 def test_a_side_question_is_answered_before_the_pending_one_within_two_calls():
     chat = at_review()
     chat.reply = "They are blue."
-    turn = chat.say("what colour are they", user_wants="question", ok=True)
+    turn = chat.say("what colour are they", interruption="question", ok=True)
     assert (turn.value, turn.oracle_calls) == ("They are blue. 2 mugs for 10?", 2)
     assert chat.placed == []
     assert chat.say("yes", ok=True).state == "thanks"
@@ -46,12 +46,12 @@ def test_a_side_question_is_answered_before_the_pending_one_within_two_calls():
 def test_a_side_question_does_not_fire_a_lone_transition():
     ask = {"required_context_keys": ["note"], "transitions": [to("done")]}
     chat = Chat(machine({"ask": ask, "done": {}}, fields={"note": {}}))
-    assert chat.say("why do you ask", user_wants="question").state == "ask"
+    assert chat.say("why do you ask", interruption="question").state == "ask"
     assert "Answer the user's question" in chat.prompt()
 
 
 def test_plain_words_cancel_at_once():
-    turn = at_review().say("oh, forget it", user_wants="cancel")
+    turn = at_review().say("oh, forget it", interruption="cancel")
     assert (turn.status, turn.repair, turn.value) == (
         "done",
         "cancel",
@@ -62,39 +62,39 @@ def test_plain_words_cancel_at_once():
 @pytest.mark.parametrize(("answer", "status"), [("yes", "done"), ("no", "waiting")])
 def test_other_words_are_asked_about_and_the_answer_confirms_no_order(answer, status):
     chat = at_review()
-    assert chat.say("lass es sein", user_wants="cancel").value == "Do you want to stop here?"
+    assert chat.say("lass es sein", interruption="cancel").value == "Do you want to stop here?"
     assert (chat.say(answer, ok=True).status, chat.placed) == (status, [])
 
 
 def test_never_mind_after_an_invalid_correction_keeps_the_value():
     chat = at_review()
     chat.say("make it 4000", count=4000)
-    turn = chat.say("never mind", user_wants="cancel")
+    turn = chat.say("never mind", interruption="cancel")
     assert (turn.context["count"], turn.status) == (2, "waiting")
 
 
 def test_the_authors_own_way_out_comes_first():
-    assert at_review().say("no, cancel", ok=False, user_wants="cancel").state == "dropped"
+    assert at_review().say("no, cancel", ok=False, interruption="cancel").state == "dropped"
 
 
 def test_cancel_may_lead_to_a_state_whose_invariant_still_holds():
-    assert at_review(cancel_state="dropped").say("stop", user_wants="cancel").value == "Dropped."
+    assert at_review(cancel_state="dropped").say("stop", interruption="cancel").value == "Dropped."
     guarded = {"invariants": [{"state": "order", "requires": {"var": "ok"}}]}
     chat = Chat({**shop(), **guarded, "repair": {"cancel_state": "order"}})
-    assert (chat.say("stop", user_wants="cancel").status, chat.placed) == ("failed", [])
+    assert (chat.say("stop", interruption="cancel").status, chat.placed) == ("failed", [])
 
 
 def test_starting_over_forgets_the_answers():
-    turn = at_review().say("let's start over", user_wants="restart")
+    turn = at_review().say("let's start over", interruption="restart")
     assert (turn.state, turn.context, turn.value) == ("basket", {}, "Let's start over. A reply.")
 
 
 def test_starting_over_resets_no_check_and_no_count_of_attempts():
     chat = Chat(shared("examples/bank.json"), tools=BANK_TOOLS)
     chat.say("1111", pin="1111")
-    assert chat.say("start again", user_wants="restart").context["attempts"] == 1
+    assert chat.say("start again", interruption="restart").context["attempts"] == 1
     chat.say("4821, 20 to Bo", pin="4821", payee="Bo", amount=20)
-    turn = chat.say("start again", user_wants="restart")
+    turn = chat.say("start again", interruption="restart")
     assert turn.state == "details"
     assert turn.context == {"verified": True, "attempts": 1, "pin": "4821"}
 
@@ -112,13 +112,13 @@ def test_a_handover_may_lead_to_a_state_that_no_transition_reaches():
     flow = {**shop(), "repair": {"handover_state": "desk", "handover_after": 1}}
     flow["states"]["desk"] = {"say": "Connecting you."}
     assert Chat(flow).say("eh").value == "Connecting you."
-    assert Chat(flow).say("a human, please", user_wants="person").repair == "handover"
+    assert Chat(flow).say("a human, please", interruption="person").repair == "handover"
 
 
 def test_only_an_optional_field_can_be_skipped():
     chat = form(name={"type": "string"}, note={"type": "string", "optional": True})
-    assert chat.say("no note", user_wants="skip").context == {"note": None}
-    assert chat.say("rather not", user_wants="skip").value.startswith(
+    assert chat.say("no note", interruption="skip").context == {"note": None}
+    assert chat.say("rather not", interruption="skip").value.startswith(
         "I can't go on without the name."
     )
     assert chat.say("Al", name="Al").state == "done"
@@ -169,8 +169,8 @@ def test_a_list_is_added_to_and_removed_from():
 
 def test_each_has_an_off_switch():
     chat = at_review(corrections=False, cancel=False)
-    assert chat.say("stop, make it 3", count=3, user_wants="cancel").value == "2 mugs for 10?"
-    assert "cancel" not in chat.offered()["user_wants"]["enum"]
+    assert chat.say("stop, make it 3", count=3, interruption="cancel").value == "2 mugs for 10?"
+    assert "cancel" not in chat.offered()["interruption"]["enum"]
     chat = Chat({**shop(), "repair": False})
     assert [chat.say("al@x.org", email="al@x.org").repair for _ in range(3)] == [None] * 3
     assert (set(chat.offered()), chat.turn.context) == ({"item", "count"}, {})
@@ -253,7 +253,7 @@ def test_a_yes_to_cancelling_something_is_a_yes():
     flow["states"]["review"]["say"] = "Cancel your {count} {item}?"
     chat = Chat(flow)
     chat.to_review()
-    assert chat.say("yes, cancel it", ok=True, user_wants="cancel").state == "thanks"
+    assert chat.say("yes, cancel it", ok=True, interruption="cancel").state == "thanks"
 
 
 @pytest.mark.parametrize(
@@ -266,10 +266,56 @@ def test_a_yes_to_cancelling_something_is_a_yes():
     ],
 )
 def test_plain_words_count_where_the_model_misses_them(message, heard, repair):
-    assert form(note={"optional": True}).say(message, user_wants=heard).repair == repair
+    assert form(note={"optional": True}).say(message, interruption=heard).repair == repair
 
 
 @pytest.mark.parametrize("wish", ["cancel", "question", "person"])
 def test_a_wish_that_the_model_tacks_on_to_a_yes_is_ignored(wish):
-    turn = at_review().say("lovely, do it", ok=True, item="mugs", count=2, user_wants=wish)
+    turn = at_review().say("lovely, do it", ok=True, item="mugs", count=2, interruption=wish)
     assert (turn.state, turn.repair) == ("thanks", None)
+
+
+def test_a_no_is_no_yes_to_stopping_whatever_the_model_hears():
+    chat = at_review()
+    chat.say("lass es sein", interruption="cancel")
+    turn = chat.say("no thanks", interruption="cancel")
+    assert (turn.status, turn.value) == ("waiting", "2 mugs for 10?")
+
+
+def test_one_number_in_words_is_not_given_to_every_field():
+    chat = form(adults={"type": "integer"}, children={"type": "integer"}, name={})
+    assert chat.say("twenty-five", adults=25, children=0).context == {"adults": 25, "children": 0}
+
+
+@pytest.mark.parametrize(
+    ("message", "heard", "repair"),
+    [
+        ("let me talk to a real person", "cancel", "handover"),
+        ("blorp", "question", "missed"),
+        ("I want to order something", "question", "missed"),
+        ("I want to know the price", "question", "question"),
+    ],
+)
+def test_plain_words_correct_the_wish_that_the_model_hears(message, heard, repair):
+    assert Chat(shop()).say(message, interruption=heard).repair == repair
+
+
+@pytest.mark.parametrize(
+    ("message", "heard", "kept"),
+    [
+        ("off to NYC", "New York City", "NYC"),
+        ("off to Vegas", "Las Vegas", "Vegas"),
+        ("off to San Diego", "San Jose", None),
+        ("off to somewhere", "somewhere", None),
+    ],
+)
+def test_a_name_that_the_model_writes_out_is_kept_as_it_was_said(message, heard, kept):
+    assert form(place={"type": "string"}).say(message, place=heard).context.get("place") == kept
+
+
+def test_a_yes_to_a_line_that_reads_values_back_adds_nothing():
+    line = "Your fee is 2 pounds. Shall I send $60 to Al, with a receipt?"
+    text = {"type": "string"}
+    chat = form(line, payee=text, sum=text, fee=text, receipt={"type": "boolean"})
+    before = chat.say("sixty bucks to Al", payee="Al", sum="sixty bucks").context
+    assert chat.say("yes", sum="$60", fee="2 pounds", receipt=False).context == before

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fsm_llm.cli import runs
+from fsm_llm.cli.explain import explain
 from fsm_llm.cli.mode import with_command
 from fsm_llm.cli.run import run
 from fsm_llm.cli.screen import Screen, survive_any_encoding
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 def main(args: Sequence[str] | None = None) -> None:
     """`fsm-llm`"""
-    app = _app(run, validate, visualize)
+    app = _app(run, explain, validate, visualize)
     app.callback()(_root)
     group = _app()
     for name, command in runs.COMMANDS.items():
@@ -58,7 +59,7 @@ def _root(
         ),
     ] = False,
 ) -> None:
-    """Run, check and draw bots that are written as state machines.
+    """Run, price, check and draw LLM programs that are written as state machines or terms.
 
     Try the bundled one: fsm-llm run flights
 

@@ -14,6 +14,7 @@ from fsm_llm.types import Record, ToolNotFoundError
 if TYPE_CHECKING:
     from fsm_llm.machine import FSMDefinition
     from fsm_llm.program import Program
+    from fsm_llm.runtime import Term
     from fsm_llm.stores import Store
 
 ModelOption = Annotated[
@@ -37,26 +38,30 @@ ToolsOption = Annotated[
 def bind(
     screen: Screen,
     store: Store,
-    source: FSMDefinition | str,
+    source: FSMDefinition | Term | str,
     tools: Path | None,
     given: Record,
     own_tools: Sequence[Any] = (),
 ) -> Program:
-    """The program of a definition, or of the stored run with this id. None in `given` is unset."""
+    """The program of a machine, a term, or the run with this id. None in `given` is unset."""
     from fsm_llm.cli.toolfile import load_tools
-    from fsm_llm.oracles import choose_model
+    from fsm_llm.oracles import choose_model, limit_provider, provider_of
     from fsm_llm.program import Program
+    from fsm_llm.runtime import is_term
     from fsm_llm.tools import by_name
 
     model, reason = choose_model(given["model"], given["api_base"])
     settings = {name: value for name, value in given.items() if value is not None}
     settings["model"] = model
+    if per_minute := settings.pop("per_minute", None):
+        limit_provider(provider_of(model, given["api_base"]), per_minute=per_minute)
     wanted, bundled = _needs(store, source)
     settings["tools"] = by_name(own_tools or bundled) | (load_tools(tools, wanted) if tools else {})
     if isinstance(source, str):
         bot = Program.from_run(source, store, **settings)
     else:
-        bot = Program.from_fsm(source, session=store, **settings)
+        build = Program.from_term if is_term(source) else Program.from_fsm
+        bot = build(source, session=store, **settings)  # type: ignore[arg-type]
     cure = f"define them in {tools}" if tools else "pass --tools FILE.py"
     try:
         bot.check_tools()
@@ -69,7 +74,7 @@ def bind(
     return bot
 
 
-def _needs(store: Store, source: FSMDefinition | str) -> tuple[set[str], list[Any]]:
+def _needs(store: Store, source: FSMDefinition | Term | str) -> tuple[set[str], list[Any]]:
     """The names of the tools that it calls; and for a run of a bundled bot, that bot's tools."""
     from fsm_llm.apps import BUNDLED
     from fsm_llm.formats import load_definition
@@ -82,8 +87,9 @@ def _needs(store: Store, source: FSMDefinition | str) -> tuple[set[str], list[An
     found: Any = source
     if isinstance(source, str):
         found = source_of(store.document(Runs(store).get(source).definition))
-        if not isinstance(found, FSMDefinition):
-            return set(needs_of(found).functions), []
+    if not isinstance(found, FSMDefinition):
+        return set(needs_of(found).functions), []
+    if isinstance(source, str):
         # Not by name alone: another bot of that name must not get a make-believe tool.
         apps = (app for app in BUNDLED.values() if load_definition(app.path) == found)
         bundled = next((app.tools for app in apps), [])

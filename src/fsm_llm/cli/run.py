@@ -11,10 +11,19 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fsm_llm.cli.binding import ApiBaseOption, ModelOption, ToolsOption, bind
+from fsm_llm.cli.limits import (
+    BudgetOption,
+    ConcurrencyOption,
+    PriceOption,
+    RateOption,
+    WindowOption,
+    limits_in,
+)
 from fsm_llm.cli.screen import Screen
 from fsm_llm.cli.session import SessionOption, open_session
-from fsm_llm.cli.target import FsmOption, TargetArgument, find_target
-from fsm_llm.types import DefinitionError, InputError, Record
+from fsm_llm.cli.target import FsmOption, ProgramArgument, checked_definition, find_target
+from fsm_llm.cli.terms import ArgOption, InputOption, InputsOption, find_term, gather
+from fsm_llm.types import InputError, Record
 
 if TYPE_CHECKING:
     from fsm_llm.machine import FSMDefinition
@@ -25,14 +34,14 @@ _TO_GO_ON = "To go on, run the same command with --resume {}"
 
 def run(
     invocation: typer.Context,
-    target: TargetArgument = None,
+    target: ProgramArgument = None,
     fsm: FsmOption = None,
     model: ModelOption = None,
     api_base: ApiBaseOption = None,
     tools: ToolsOption = None,
     session: SessionOption = None,
     resume: Annotated[
-        str | None, typer.Option(metavar="ID", help="Go on with a stored conversation.")
+        str | None, typer.Option(metavar="ID", help="Go on with a stored run.")
     ] = None,
     context: Annotated[
         str | None, typer.Option(metavar="JSON", help="What the bot knows at the start.")
@@ -54,16 +63,26 @@ def run(
             "--message-length", "-l", min=1, metavar="N", help="Characters to remember of each."
         ),
     ] = None,
+    arg: ArgOption = None,
+    given: InputOption = None,
+    inputs: InputsOption = None,
+    budget: BudgetOption = None,
+    price: PriceOption = None,
+    context_window: WindowOption = None,
+    concurrency: ConcurrencyOption = None,
+    per_minute: RateOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print a line of JSON a turn.")] = False,
     verbose: Annotated[
         bool, typer.Option("--verbose", help="Show each turn's seconds, calls and tokens.")
     ] = False,
 ) -> None:
-    """Talk to a bot, by typing or by piping in a message a line."""
+    """Talk to a bot, by typing or by piping in a message a line; or run a term."""
     # Imported here, so that the other commands start without the runtime's weight.
     from fsm_llm.cli.conversation import converse
+    from fsm_llm.cli.evaluation import evaluate
     from fsm_llm.cli.transcript import JsonTranscript, Transcript
     from fsm_llm.host import load_dotenv
+    from fsm_llm.runs import find_run
 
     screen: Screen = invocation.obj
     load_dotenv()
@@ -76,35 +95,41 @@ def run(
         screen.note("--context is for a new conversation; this one keeps its own.")
         known = None
     found = find_target(target, fsm) if target or fsm or not resume else None
-    definition = _definition(found.path) if found else None
+    term = find_term(found.path, arg) if found else None
+    definition = checked_definition(found.path) if found and not term else None
     store = open_session(session, create=not resume)
     settings: Record = {
         "model": model,
         "api_base": api_base,
         "temperature": temperature,
         "max_tokens": max_tokens,
-        "max_history_size": history_size,
-        "max_message_length": message_length,
+        **limits_in(budget, price, context_window, concurrency, per_minute),
     }
+    if term or (resume and not definition and find_run(store, resume).run.kind == "term"):
+        if known is not None:
+            raise typer.BadParameter("a term takes --input", param_hint="--context")
+        with redirect_stdout(sys.stderr):
+            source = term.term if term else str(resume)
+            program = bind(
+                screen, store, source, tools, settings | ({"name": term.name} if term else {})
+            )
+            values = gather(program, given, inputs, is_needed=not resume)
+            raise typer.Exit(evaluate(screen, program, values, resume, as_json, verbose))
+    if arg or given or inputs:
+        raise typer.BadParameter(
+            "--arg, --input and --inputs are for a term; a bot takes --context"
+        )
+    settings |= {"max_history_size": history_size, "max_message_length": message_length}
     # What a tool prints must not land among the lines of JSON.
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
         if resume:
             _check_resumable(screen, store, resume, definition)
-        source = resume or definition
-        assert source
-        bot = bind(screen, store, source, tools, settings, found.tools if found else ())
+        machine = resume or definition
+        assert machine
+        bot = bind(screen, store, machine, tools, settings, found.tools if found else ())
         bot.warm()
         transcript = (JsonTranscript if as_json else Transcript)(screen)
         raise typer.Exit(converse(bot, known, transcript, resume, _TO_GO_ON))
-
-
-def _definition(path: str) -> FSMDefinition:
-    from fsm_llm.formats import inspect_definition
-
-    report = inspect_definition(path)  # not loaded, as `Program` logs the warnings
-    if report.definition is None:
-        raise DefinitionError(report.errors, report.source)
-    return report.definition
 
 
 def _check_resumable(screen: Screen, store: Store, run_id: str, file: FSMDefinition | None) -> None:
@@ -114,7 +139,7 @@ def _check_resumable(screen: Screen, store: Store, run_id: str, file: FSMDefinit
 
     run = find_run(store, run_id).run
     if run.kind == "term":
-        raise InputError(f"run {run_id!r} is no conversation; use `fsm-llm runs resume`")
+        raise InputError(f"run {run_id!r} is a term's; leave the bot's file out")
     if file:
         check_owner(run, "machine", file.name)
         if digest_of(document_of(file)) != run.definition:

@@ -4,13 +4,26 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from fsm_llm.types import DefinitionError
+
+if TYPE_CHECKING:
+    from fsm_llm.machine import FSMDefinition
 
 TARGET_HELP = "A JSON or YAML file, or the name of a bundled bot."
 TargetArgument = Annotated[
     str | None, typer.Argument(metavar="TARGET", help=TARGET_HELP, show_default=False)
+]
+ProgramArgument = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="TARGET",
+        help="A bot's or a term's file, a bundled bot, or MODULE:FACTORY.",
+        show_default=False,
+    ),
 ]
 FsmOption = Annotated[
     str | None, typer.Option("--fsm", "-f", metavar="TARGET", help="TARGET, as an option.")
@@ -53,3 +66,12 @@ def _find(name: str) -> Target:
         if bot := BUNDLED.get(name):
             return Target(str(bot.path), list(bot.tools))
     return Target(name)
+
+
+def checked_definition(path: str) -> FSMDefinition:
+    from fsm_llm.formats import inspect_definition
+
+    report = inspect_definition(path)  # not loaded, as `Program` logs the warnings
+    if report.definition is None:
+        raise DefinitionError(report.errors, report.source)
+    return report.definition

@@ -23,7 +23,7 @@ def load_tools(path: Path, wanted: Collection[str]) -> Tools:
 
     A function that the file only imports counts if its name is `wanted`.
     """
-    module = _import(path)
+    module = import_file(path)
     if hasattr(module, "TOOLS"):
         return _listed(module.TOOLS, path)
     functions = {
@@ -46,10 +46,10 @@ def _listed(tools: Any, path: Path) -> Tools:
         raise ToolError(f"{path}: TOOLS: {error}") from error
 
 
-def _import(path: Path) -> ModuleType:
+def import_file(path: Path, what: str = "the tools") -> ModuleType:
     file = path.expanduser().resolve()
     if not file.is_file():
-        raise ToolError(f"{path}: no such file; --tools takes a Python file")
+        raise ToolError(f"{path}: no such file; {what} must be in a Python file")
     # Under its own name where that is free, so that a sibling which imports it shares its state.
     name = f"_fsm_llm_{file.stem}" if file.stem in sys.modules else file.stem
     loader = SourceFileLoader(name, str(file))
@@ -61,7 +61,7 @@ def _import(path: Path) -> ModuleType:
         loader.exec_module(module)
     except (Exception, SystemExit) as error:
         del sys.modules[name]
-        raise ToolError(_failure(error, file)) from error
+        raise ToolError(f"{what} cannot be loaded: {_failure(error, file)}") from error
     return module
 
 
@@ -76,4 +76,4 @@ def _failure(error: BaseException, file: Path) -> str:
             if Path(frame.filename).parent == file.parent
         ]
         place, message = places[-1] if places else str(file), str(error)
-    return f"the tools cannot be loaded: {place}: {type(error).__name__}: {message}"
+    return f"{place}: {type(error).__name__}: {message}"

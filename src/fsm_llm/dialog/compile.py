@@ -10,14 +10,14 @@ from functools import cached_property
 
 from fsm_llm.dialog import checks, nested, prompts, repair, reply, turn, understand
 from fsm_llm.dialog.fields import Fields
-from fsm_llm.dialog.forms import Form, forms_of
+from fsm_llm.dialog.forms import Form, forms_of, is_passable
 from fsm_llm.dialog.transfer import schemas_of
 from fsm_llm.dialog.validate import ensure_valid
 from fsm_llm.handlers import HandlerTiming as At
 from fsm_llm.handlers import hook
 from fsm_llm.machine.compile import arguments, by_state, compile_moves, invocation
 from fsm_llm.machine.definition import FSMDefinition, State
-from fsm_llm.machine.graph import keys_in_rules, keys_written, rests_on_wording
+from fsm_llm.machine.graph import keys_in_rules, keys_written
 from fsm_llm.machine.repair import Wording
 from fsm_llm.runtime.dsl import Expr, abs_, app, attempt, chain, field, literal, primitive, switch
 from fsm_llm.runtime.executor import Primitives
@@ -168,7 +168,7 @@ class _Dialog:
         passes = {
             name: _step("may_pass", {"asks": asks, "defaults": self._defaults(asks)})
             for name, asks in self.fields.asks.items()
-            if asks and self.fields.modern and self._is_passable(name)
+            if is_passable(self.fields, self.forms, name)
         }
         starts = {
             name: self._child(name, _step("opening", None, "event", arguments(state.invoke)))
@@ -195,11 +195,6 @@ class _Dialog:
             "sensitive": Fields(invoke.machine).sensitive,
         }
         return _step("taken_back", config, attempt(app(f"{name}_machine", given)))
-
-    def _is_passable(self, name: str) -> bool:
-        state = self.definition.states[name]
-        worded = any(rests_on_wording(state, transition) for transition in state.transitions)
-        return not (worded or self.confirmations[name] or state.classification_extractions)
 
     def _defaults(self, keys: list[str]) -> Record:
         return {key: self.fields.defaults[key] for key in keys if key in self.fields.defaults}

@@ -17,7 +17,7 @@ from fsm_llm.types import Record
 
 # How many fields of other states a form offers, in each direction.
 MAX_NEARBY = 16
-MOVE, FACTS, WISH = "next_state", "other_facts", "user_wants"
+MOVE, FACTS, WISH = "next_state", "other_facts", "interruption"
 _SCALARS = ["string", "number", "boolean"]
 
 
@@ -129,6 +129,16 @@ def forms_of(fields: Fields) -> dict[str, Form]:
             writable=writable,
         )
     return forms
+
+
+def is_passable(fields: Fields, forms: dict[str, Form], name: str) -> bool:
+    """Whether a turn goes on through this state, if the user has given all that it asks for."""
+    state = fields.definition.states[name]
+    if not (fields.modern and fields.asks.get(name) and name in forms):
+        return False
+    worded = any(rests_on_wording(state, transition) for transition in state.transitions)
+    confirms = any(fields.by_name[key].confirms for key in forms[name].own)
+    return not (worded or confirms or state.classification_extractions)
 
 
 def _nearest(

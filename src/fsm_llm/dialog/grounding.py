@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import pairwise
 
 from fsm_llm.runtime.template import as_text
 from fsm_llm.spoken import numbers_in
@@ -15,6 +16,9 @@ _NOISE = re.compile(r"[\W_]+")
 # From here up, scripts may run words together, so a value may start anywhere.
 _UNSPACED = "\u0e00"
 _WORDS = re.compile(r"[^\W_]{3,}")
+# Capitalised words in a row, other than at the start of a sentence.
+_NAMES = re.compile(r"(?<=[a-z,] )[A-Z][A-Za-z]+(?: [A-Z][A-Za-z]+)*")
+_SHORT = 5  # words
 _COMMON = frozenset(_WORDS.findall("the and for has are not you with that this from wheth which"))
 
 
@@ -64,13 +68,25 @@ def grounded(value: Json, texts: Iterable[str]) -> bool:
 
 
 def as_written(value: str, text: str) -> str:
-    """The value as the text has it, if the model has added marks or lost a currency's sign."""
-    is_marked = not set("".join(_NOISE.findall(value))) <= {" ", *text}
-    if not (is_marked or value[:1].isdigit()) or not (span := next(spans(value, text), None)):
+    """The value as the text has it, if the model has changed marks or lost a currency's sign."""
+    marks = set("".join(_NOISE.findall(value))) - {" "}
+    if not (marks or value[:1].isdigit()):
+        return value
+    if not (span := next(spans(value, text), None)):
         return value
     start, end = span
+    is_marked = not marks <= set(text[max(0, start - 1) : end + 1])
     is_money = start > 0 and unicodedata.category(text[start - 1]) == "Sc"
     return text[start - is_money : end] if is_marked or is_money else value
+
+
+def short_form(name: str, text: str) -> str | None:
+    """What the text has for a name that the model has written out: "NYC", or "Vegas"."""
+    words = name.split()
+    if len(words) < 2 or not all(word[0].isupper() for word in words):
+        return None
+    forms = {"".join(word[0] for word in words), " ".join(words[1:]), " ".join(words[:-1])}
+    return next((each for each in _NAMES.findall(text) if each in forms), None)
 
 
 def touches(terms: str, text: str) -> bool:
@@ -80,6 +96,16 @@ def touches(terms: str, text: str) -> bool:
 
 def _stems(text: str) -> set[str]:
     return {word[:5] for word in _WORDS.findall(text.casefold())} - _COMMON
+
+
+def questions_in(line: str) -> str:
+    """What a line asks. A short question, such as "Will that do?", is about the sentence before."""
+    sentences = ["", *re.split(r"(?<=[.!?])\s+", line)]
+    return " ".join(
+        f"{before} {sentence}" if len(sentence.split()) <= _SHORT else sentence
+        for before, sentence in pairwise(sentences)
+        if sentence.endswith("?")
+    )
 
 
 def mentions(number: float, text: str) -> bool:

@@ -25,12 +25,17 @@ def zone(name: object) -> tzinfo | None:
         return None
 
 
-def normaliser(schema: Record, default_zone: str | None) -> Normaliser | None:
-    kind, kinds = schema.get("format"), types_of(schema)
+def is_numeric(schema: Record) -> bool:
+    return bool(kinds := types_of(schema)) and set(kinds) <= {"number", "integer"}
+
+
+def normaliser(schema: Record, default_zone: str | None, is_awaited: bool) -> Normaliser | None:
+    """A number `is_awaited` if the state asks for it, and for no other."""
+    kind = schema.get("format")
     if kind == "email":
         return _email
-    if kinds and set(kinds) <= {"number", "integer"}:
-        return _number
+    if is_numeric(schema):
+        return _awaited_number if is_awaited else _number
     if kind not in MOMENTS:
         return None
 
@@ -48,6 +53,10 @@ def _email(raw: Json, run: Record) -> Json:
 
 
 def _number(raw: Json, run: Record) -> Json:
+    return spoken.read_number(raw) if isinstance(raw, str) else None
+
+
+def _awaited_number(raw: Json, run: Record) -> Json:
     if isinstance(raw, str):
         return spoken.read_number(raw)
     # Where the message is a number in words and no more, code reads it better than a model does.

@@ -17,7 +17,7 @@ from fsm_llm.types import Record
 
 UNDERSTAND = (
     "You fill in a form from a chat. Reply with JSON that holds only the fields which the user's "
-    "message gives, copied word for word. Never guess: leave any other field out, or null."
+    "message gives, copied word for word. Never guess: leave any other field out."
 )
 _PICK = "the one that fits the message, if any"
 # A small model needs examples, or it invents a value for every field. These are about a form that
@@ -38,25 +38,30 @@ _SAMPLE_FORM = f"""Form:
 _SAMPLES: list[tuple[str, str, Record]] = [
     (
         f"{_SAMPLE_FORM}Bot: How can I help?",
-        "Can I get twelve tulips on the 21st for Aunt Mo, for thirty quid?",
+        "Can I get twelve tulips on the 21st of June for Aunt Mo, for thirty quid?",
         {
             MOVE: "order",
             "stems": 12,
             "flower": "tulips",
-            "delivery": "the 21st",
+            "delivery": "21st of June",
             "recipient": "Aunt Mo",
             "budget": "thirty quid",
         },
     ),
-    ("Bot: How many, and for whom?", "hi, are you open late?", {}),
-    ("Bot: 12 tulips for Monday, OK?", "no wait, next Sunday", {"delivery": "next Sunday"}),
+    ("Bot: We have no tulips. Would roses do?", "sure", {"flower": "roses"}),
+    ("Bot: Hello.", "I need to send someone something, can you help?", {}),
     (
         "Bot: 12 tulips for Sunday, OK?",
         "nah, you're too slow",
         {MOVE: "complaint", "approved": False},
     ),
-    ("Bot: Tulips for Mo today then?", "yep", {"approved": True}),
-    ("Bot: We have no tulips. Would roses do?", "sure", {"flower": "roses"}),
+    ("Bot: 12 tulips for Mo today, in a box?", "yep", {"approved": True}),
+    ("Bot: 12 tulips for Monday, OK?", "no wait, next Sunday", {"delivery": "next Sunday"}),
+    (
+        "Bot: What kind, for whom, and when?",
+        "Yes. Something mixed would be nice, to go to JJ on the 3rd.",
+        {"flower": "mixed", "recipient": "JJ", "delivery": "the 3rd"},
+    ),
 ]
 _WISH_SAMPLES: list[tuple[str, str, Record]] = [
     ("Bot: For whom?", "sorry, what was that?", {WISH: "repeat"}),
@@ -80,15 +85,15 @@ REPLY = (
 
 def understand_leaf(name: str, form: Form) -> Leaf:
     """Its variables: `known` and `lists`, as lines; `asked`, the bot's last line; `message`."""
-    lines = ["New form:", *(_line(each) for each in form.together())]
+    # A small model heeds the last lines most, and wishes are rare.
+    lines = ["New form:", *[_wishes(form.wishes)] * bool(form.wishes)]
+    lines += map(_line, form.together())
     lines += [f"- {key} (list): Items to take off" for key in form.removals.values()]
     if form.invites:
         lines.append(f"- {FACTS}: a list of name and value")
     if form.moves:
         lines.append(f"- {form.move_key}: {_PICK}")
         lines += [f"  {target}: {when}".removesuffix(": ") for target, when in form.moves.items()]
-    if form.wishes:
-        lines.append(_wishes(form.wishes))
     if form.instructions:
         lines.append(form.instructions)
     known = "{known}" * bool(form.instructions) + "{lists}" * bool(form.removals)
@@ -110,13 +115,13 @@ def understand_leaf(name: str, form: Form) -> Leaf:
 
 def _wishes(wishes: list[str]) -> str:
     options = ", ".join(f"{wish} ({_WISHES[wish]})" for wish in wishes)
-    return f"- {WISH}: only if the user wants one of: {options}"
+    return f"- {WISH}: rare; only if the user wants one of: {options}"
 
 
 def _examples(wishes: list[str]) -> list[tuple[Literal["user", "assistant"], str]]:
     (form, text, answer), *others = _SAMPLES
     if wishes:
-        form = form.replace("Bot:", f"{_wishes(wishes)}\nBot:")
+        form = form.replace("Form:", f"Form:\n{_wishes(wishes)}")
         # Early on: a small model copies most from the last examples.
         others = [*(each for each in _WISH_SAMPLES if each[2][WISH] in wishes), *others]
     turns = [

@@ -29,11 +29,11 @@ WISHES = {
 _STAY: Record = {"next": "rest", "pick": None}
 
 
-def agreed_to(run: Record, wish: str | None) -> str | None:
-    """The repair that the last reply asked about, if this message says yes to it."""
-    if (pending := run["pending"]) and (wish == pending or stance.agrees(run["message"])):
-        return str(pending)
-    return None
+def agreed_to(run: Record, wish: str | None) -> bool:
+    """Whether this message says yes to the repair that the last reply asked about."""
+    # A small model hears the bot's own "stop" in any answer, "no thanks" too.
+    is_heard = wish == run["pending"] and not stance.declines(run["message"])
+    return is_heard or stance.agrees(run["message"])
 
 
 def named(wish: str, message: str) -> str:

@@ -7,18 +7,29 @@ import re
 from fsm_llm.dialog import lists, stance
 from fsm_llm.dialog.checks import way_back
 from fsm_llm.dialog.fields import Field
-from fsm_llm.dialog.grounding import as_written, grounded, mentions, touches
+from fsm_llm.dialog.grounding import (
+    as_written,
+    grounded,
+    mentions,
+    questions_in,
+    short_form,
+    touches,
+)
 from fsm_llm.dialog.masking import HIDDEN, mask
-from fsm_llm.dialog.normalise import MOMENTS, normaliser, with_symbols
+from fsm_llm.dialog.normalise import MOMENTS, is_numeric, normaliser, with_symbols
 from fsm_llm.dialog.reply import last_line
 from fsm_llm.dialog.wording import said
 from fsm_llm.machine.values import TRUTHS, Unfit, coercer, limits, types_of
 from fsm_llm.runtime.template import as_text
 from fsm_llm.runtime.values import plain
+from fsm_llm.spoken import numbers_in
 from fsm_llm.types import InputError, Json, Record
 
 FEW = 3  # fields in one state
 _PRONOUNS = frozenset({"he", "she", "him", "her", "it", "they", "them", "there"})
+_VAGUE = frozenset({"someone", "somebody", "something", "somewhere", "sometime"})
+_SHORT_ANSWER = 6  # words
+_SUM = re.compile(r"[$€£¥₹] ?\d[\d,.]*")
 MAX_VALUE = 10_000  # characters
 _WORD = re.compile(r"[^\W\d_]{2}|[^\x00-\x7f]")
 
@@ -55,7 +66,9 @@ class Slot:
         # Where fields are only implied, the model may infer them, but not before they are asked.
         self._cautious = not form["declared"] and not self.own
         self._correctable = self.own or form["corrections"]
-        self._normalise = normaliser(schema, form["timezone"])
+        own = (f for f in form["fields"] if f["name"] in form["own"])
+        numbers = [f["name"] for f in own if is_numeric(f["schema"])]
+        self._normalise = normaliser(schema, form["timezone"], numbers == [each.name])
         self._is_moment = each.quoted and schema.get("format") in MOMENTS
         is_shaped = each.sensitive or not schema.keys().isdisjoint(("pattern", "format"))
         self._is_prose = self._quoted and not is_shaped
@@ -90,7 +103,7 @@ class Slot:
                 and isinstance(value, str)
                 and f" {value}" not in f" {run['message']}"
             ):
-                value = as_written(value, run["message"])
+                value = self._as_said(value, run["message"])
             elif isinstance(value, list):
                 value = self._items(value, known, removed, run, reading)
             if self._is_same(value, known) or (value == [] and known is None):
@@ -113,6 +126,11 @@ class Slot:
             reading.drop(name, f"it {fault}")
             if not self._cautious:
                 reading.notices += said(self._words["invalid"], label=label, fault=str(fault))
+
+    def _as_said(self, value: str, message: str) -> str:
+        if grounded(value, [message]):
+            return as_written(value, message)
+        return short_form(value, message) or value
 
     def _items(
         self, given: list[Json], known: Json, removed: Json, run: Record, reading: Reading
@@ -137,12 +155,17 @@ class Slot:
         is_phrase = self._is_moment and isinstance(words, str) and _WORD.search(words)
         if grounded(words, [run["message"]]) if is_phrase else self._is_grounded(words, known, run):
             return "corrected" if known is not None else "answered" if self.own else "noted"
-        if not (self._may_accept and run["history"] and stance.agrees(run["message"])):
-            return ""
-        offer = last_line(run)
-        return (
-            "accepted" if grounded(words, [offer]) and ("?" in offer or not self._needs_cue) else ""
-        )
+        return "accepted" if self._may_accept and self._is_offered(words, known, run) else ""
+
+    def _is_offered(self, value: Json, known: Json, run: Record) -> bool:
+        """Whether the message says yes to this value in the bot's last line."""
+        if not (run["history"] and stance.agrees(run["message"])):
+            return False
+        is_text = isinstance(value, str) and isinstance(known, str)
+        if is_text and (grounded(value, [known]) or _is_same_sum(known, value)):
+            return False  # the bot has only read the known one back
+        line = last_line(run)
+        return grounded(value, [questions_in(line) if self._needs_cue else line])
 
     def _typed(self, raw: Json) -> Json:
         if isinstance(raw, str):
@@ -167,7 +190,7 @@ class Slot:
         if self._cautious:
             is_verdict = isinstance(value, bool) or as_text(value).casefold() in TRUTHS
             return not is_verdict and grounded(value, [message])
-        if self._needs_cue and not run["misses"] and not self._has_cue(value, run):
+        if self._needs_cue and not self._has_cue(value, run):
             return False
         if isinstance(value, bool):  # a yes or a no means nothing before its question
             return self.own or self.later or known is not None
@@ -176,14 +199,16 @@ class Slot:
             # of its question costs only that question; to drop a correction would hide it.
             is_correction = known is not None and not stance.is_bare(message)
             return self.own or is_correction or mentions(value, message)
-        if known is not None and self._is_prose and as_text(value).casefold() in _PRONOUNS:
-            return False  # it stands for the value that is known
+        if self._is_prose and as_text(value).casefold() in (_PRONOUNS if known else _VAGUE):
+            return False  # it stands for the value that is known, or for none
         if not self._quoted or grounded(value, [message]):
             return True
         if self._is_email and grounded(value, [with_symbols(message)]):
             return True
         if known is not None and not isinstance(known, list):
             return False  # an old message corrects nothing
+        if stance.is_question(message) and value in run["context"].values():
+            return False  # the model is answering the question, with another field's value
         earlier = [each["content"] for each in run["history"] if each["role"] == "user"]
         return grounded(value, [message, *earlier, as_text(known)])
 
@@ -198,14 +223,25 @@ class Slot:
             is_said = mentions(value, message)
         else:
             is_said = grounded(value, [message]) or touches(as_text(value), message)
-        if is_said or not run["history"] or message.rstrip().endswith("?"):
+        if is_said or not run["history"] or stance.is_question(message):
             return is_said
+        is_yes, line = stance.agrees(message), last_line(run)
+        if run["misses"] and not is_yes and len(message.split()) <= _SHORT_ANSWER:
+            return True  # a second try, in words of the user's own
         if isinstance(value, bool):
-            return touches(self.name, last_line(run))
-        about = f"{self.name} {schema.get('description', '')}"
-        return not stance.agrees(message) and touches(about, last_line(run))
+            # A yes to several known values confirms those, whatever else the line mentions.
+            texts = (v for k, v in run["context"].items() if isinstance(v, str) and k[0] != "_")
+            is_read_back = sum(grounded(t, [line]) or _is_same_sum(t, line) for t in texts) > 1
+            return not is_read_back and touches(self.name, line)
+        return not is_yes and touches(f"{self.name} {schema.get('description', '')}", line)
 
     def _is_locked(self, run: Record) -> bool:
         if self.name not in run["read"] or way_back(run, [self.name]) is not None:
             return False
         return self.name in run["context"] or not self.later
+
+
+def _is_same_sum(known: str, text: str) -> bool:
+    """As "$60" is, for "sixty bucks"."""
+    sums = _SUM.findall(text)
+    return bool(sums) and len(own := numbers_in(known)) == 1 and mentions(own[0], " ".join(sums))

@@ -25,6 +25,10 @@ _NO = re.compile(
 _IDIOMS = re.compile(r"\b(no (problem|worries|doubt)|why not|kein problem|pas de problème)\b")
 _AGAIN = re.compile(r"\b(say (that|it) again|repeat (that|it|please)|come again|pardon)\b")
 _PUZZLED = re.compile(r"\?|\b(again|rep[ei]t|repeat|sorry|what|huh|hear|catch|more|missed|noch)")
+_WONDERS = re.compile(r"\b(know|wonder\w*|tell|ask\w*|question|explain|understand)\b")
+_PERSON = re.compile(
+    r"\b(talk|speak|connect|through)\w* (me )?(to|with) an? (\w+ )?(human|person|agent|operator)\b"
+)
 _NOTHING = re.compile(r"(no|none|nothing|nope|skip)\b[\w ,]{0,12}[.!]?$")
 # Short, and about the conversation itself: "cancel my card" is a task.
 _PLAINLY = {
@@ -48,11 +52,35 @@ def agrees(message: str) -> bool:
     return bool(_YES.search(text)) and not _NO.search(text)
 
 
-def plain_wish(message: str, heard: str | None, may_skip: bool) -> str | None:
-    """What a message that gave no value asks for. A small model misses these, or mixes them up."""
+def declines(message: str) -> bool:
+    return bool(_NO.search(_IDIOMS.sub("", message.casefold())))
+
+
+def is_question(message: str) -> bool:
+    return message.rstrip().endswith(("?", "？", "؟"))
+
+
+def wish_in(
+    message: str, heard: str | None, asked: str, *, is_answer: bool, is_idle: bool, may_skip: bool
+) -> str | None:
+    """What the user wants, given what the model `heard`. A small one misses and invents wishes.
+
+    An answer gives or restates a value; an idle message has nothing for the form or the machine.
+    """
     text = message.casefold().strip()
+    if heard == "cancel" and agrees(text) and "cancel" in asked.casefold():
+        heard = None  # the bot's own topic
+    if is_answer:
+        return heard if heard and (heard == "skip" or plainly_asks(heard, text)) else None
+    if not is_idle:
+        return heard
     if heard in (None, "skip", "question") and _AGAIN.search(text):
         return "repeat"
+    if _PERSON.search(text) and not re.search(r"n[o’']t\b", text):
+        return "person"
+    is_stated = text.startswith(("i ", "i'", "please ", "help ")) or len(text.split()) < 3
+    if heard == "question" and is_stated and text.isascii():
+        heard = heard if plainly_asks(heard, text) or _WONDERS.search(text) else None
     if heard == "repeat" and text.isascii() and not _PUZZLED.search(text):
         heard = None  # or a model that always says so would never let the talk go on
     if heard in (None, "skip") and text.endswith("?") and "skip" not in text:
@@ -64,10 +92,8 @@ def has_doubt(message: str, known: str) -> bool:
     """Whether it holds a no, a but, a question, or a number that is not in the `known` text."""
     text = _IDIOMS.sub("", message.casefold())
     numbers = {*numbers_in(text)} - {*numbers_in(known), 1}  # "that one"
-    is_question = plainly_asks("question", text)
-    return bool(numbers or is_question or _NO.search(text)) or (
-        plainly_asks("cancel", text) and not agrees(text)
-    )
+    gives_up = plainly_asks("cancel", text) and not agrees(text)
+    return bool(numbers) or plainly_asks("question", text) or declines(text) or gives_up
 
 
 def plainly_asks(wish: str, message: str) -> bool:

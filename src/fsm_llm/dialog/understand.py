@@ -45,13 +45,13 @@ class Absorb:
             proposed = {}  # the secret that was asked for, filed under another name
 
         wish = proposed.pop(WISH, None) if form["wishes"] else None
-        if wish == "cancel" and not run["pending"] and stance.agrees(run["message"]):
-            wish = None if "cancel" in last_line(run).casefold() else wish  # the bot's own topic
         reading = Reading(
             secrets, wish if isinstance(wish, str) and wish in form["wishes"] else None
         )
-        if agreed := run["pending"] and repair.agreed_to(run, reading.wish):
-            return {**after, "repair": agreed, "pick": None}  # the yes was to that, and no more
+        if run["pending"] and repair.agreed_to(run, reading.wish):
+            return {**after, "repair": run["pending"], "pick": None}  # a yes to that, and no more
+        if reading.wish == run["pending"]:
+            reading.wish = None  # it has just been turned down
         removed = {}
         for name, key in form["removals"].items():
             if key in proposed:
@@ -84,7 +84,7 @@ class Absorb:
 
     def _repair(self, after: Record, reading: Reading) -> None:
         """A value or a move says more than a wish does, so the author's own ways come first."""
-        wish, context, words = reading.wish, after["context"], self.form["wording"]
+        context, words = after["context"], self.form["wording"]
         blanks = {slot.name: slot.field.fallback for slot in self.labels}
         gave = any(blanks.get(key) != value for key, value in reading.updates.items())
         missing = [
@@ -94,13 +94,15 @@ class Absorb:
             if context.get(slot.name, _UNSET) == self.form["defaults"].get(slot.name, _UNSET)
         ]
         misses, after["misses"] = after["misses"], 0
-        if not (gave or reading.restated or reading.disputed or after["pick"]):
-            may_skip = any(each.optional for each in missing) and not after["pending"]
-            wish = stance.plain_wish(after["message"], wish, may_skip)
-            wish = wish if wish in self.form["wishes"] else None
-        # A small model ends a long answer with a wish that nobody had.
-        if (gave or reading.restated) and wish and not stance.plainly_asks(wish, after["message"]):
-            wish = wish if wish == "skip" else None
+        wish = stance.wish_in(
+            after["message"],
+            reading.wish,
+            last_line(after),
+            is_answer=gave or bool(reading.restated),
+            is_idle=not (reading.disputed or after["pick"]),
+            may_skip=any(each.optional for each in missing) and not after["pending"],
+        )
+        wish = wish if wish in self.form["wishes"] else None
         if wish == "skip" and missing:
             after["repair"] = wish
             for each in (skipped := [each for each in missing if each.optional]):
@@ -201,7 +203,7 @@ def _is_blank(value: Json, message: str, slot: Slot | None) -> bool:
 def _answers_question(confirmation: Field, run: Record, reading: Reading) -> bool:
     """Whether the bot just asked about these very values, and the message leaves them alone."""
     asked, context = run["question"], run["context"]
-    if run["message"].rstrip().endswith(("?", "？", "؟")):
+    if stance.is_question(run["message"]):
         return False  # a small model will take "Is luggage included?" for a yes
     # "Yes, but to Robert", read as Bob, is no yes. After a bare yes, Bob is the model's invention.
     if not set(reading.doubted).isdisjoint(confirmation.confirms) and not stance.is_bare(

@@ -5,6 +5,9 @@ from __future__ import annotations
 import codecs
 import os
 import re
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from io import BufferedReader
 from pathlib import Path
 
 from fsm_llm.formats.document import MAX_BYTES, position_of, unreadable
@@ -38,28 +41,45 @@ def encoding_of(start: bytes) -> str:
     return "utf-8"
 
 
-def read_text(name: str) -> str:
+def read_text(name: str, limit: int = MAX_BYTES) -> str:
     """The file's text, without a byte order mark and with Unix line ends."""
-    text = _decode(_read_bytes(name))
+    return _tidied(_decode(_read_bytes(name, limit)))
+
+
+def as_text(data: bytes) -> str:
+    return _tidied(_decode(data))
+
+
+def _tidied(text: str) -> str:
     # Old Windows tools end a file with Ctrl-Z.
-    return text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff").rstrip("\x1a")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _read_bytes(name: str) -> bytes:
+def _read_bytes(name: str, limit: int) -> bytes:
+    with opened(name) as file:
+        size = os.fstat(file.fileno()).st_size  # nought for a pipe
+        data = b"" if size > limit else file.read((size or limit) + 1)
+    if max(size, len(data)) > limit:
+        raise unreadable(f"the file is larger than {limit // 1_000_000:,} MB")
+    return data
+
+
+@contextmanager
+def opened(name: str) -> Iterator[BufferedReader]:
     path = os.path.expanduser(name)
     if os.path.isdir(path):
-        raise unreadable("this is a folder", "name a JSON or YAML file in it")
-    try:
-        with open(path, "rb") as file:
-            data = file.read(MAX_BYTES + 1)
-    except (OSError, ValueError) as error:
-        if isinstance(error, PermissionError) or os.path.exists(path):
-            reason = getattr(error, "strerror", None) or error
-            raise unreadable(f"the file cannot be read: {reason}") from error
-        raise DefinitionNotFoundError([Problem((), "no such file", _likely_meant(path))]) from error
-    if len(data) > MAX_BYTES:
-        raise unreadable(f"the file is larger than {MAX_BYTES // 1_000_000} MB")
-    return data
+        raise unreadable("this is a folder", "name a file in it")
+    with ExitStack() as stack:
+        try:
+            file = stack.enter_context(open(path, "rb"))
+        except (OSError, ValueError) as error:
+            if isinstance(error, PermissionError) or os.path.exists(path):
+                reason = getattr(error, "strerror", None) or error
+                raise unreadable(f"the file cannot be read: {reason}") from error
+            problem = Problem((), "no such file", _likely_meant(path))
+            raise DefinitionNotFoundError([problem]) from error
+        yield file
 
 
 def _likely_meant(name: str) -> str:
@@ -79,7 +99,7 @@ def _decode(data: bytes) -> str:
     if "\0" in text or data.startswith((b"%PDF", b"{\\rtf")):
         raise unreadable("the file is not plain text", "save it as text, in UTF-8")
     try:
-        return data.decode(encoding)
+        return data.decode(encoding) if "\ufffd" in text else text
     except UnicodeDecodeError as error:
         if encoding == "utf-8" and _is_windows_1252(data, text):
             return data.decode("cp1252")

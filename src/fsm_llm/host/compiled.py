@@ -11,8 +11,9 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from fsm_llm import dialog, handlers
+from fsm_llm import dialog, findings, handlers
 from fsm_llm.dialog.compile import compile_turn
+from fsm_llm.dialog.cost import MachineCost
 from fsm_llm.dialog.fields import Fields
 from fsm_llm.dialog.masking import Veil
 from fsm_llm.handlers import ErrorMode, FSMHandler, HandlerBuilder, HandlerTiming, compose
@@ -22,11 +23,11 @@ from fsm_llm.machine import FSMDefinition, moves
 from fsm_llm.machine.graph import keys_written
 from fsm_llm.profiles import HarnessProfile, apply_profile
 from fsm_llm.runtime import Term, check, compile_term, leaves, load_term
-from fsm_llm.runtime.terms import streaming_result
+from fsm_llm.runtime.terms import is_cut, streaming_result, walk
 from fsm_llm.types import Json, Record, StoreError
 
 UNNAMED = "term"
-PRIMITIVES = {**handlers.PRIMITIVES, **moves.PRIMITIVES, **dialog.PRIMITIVES}
+PRIMITIVES = {**handlers.PRIMITIVES, **moves.PRIMITIVES, **dialog.PRIMITIVES, **findings.PRIMITIVES}
 
 
 @dataclass(frozen=True)
@@ -100,9 +101,11 @@ class Compiled:
         if profile := setup.profile:
             term = apply_profile(term, _fitting(profile, term) if is_stored else profile)
         needs = check(term, inputs, PRIMITIVES)
+        self.bare = term  # without its handlers
         self.term = compose(streaming_result(term), setup.handlers, setup.error_mode)
         # Handlers may supply inputs, so with them only the run itself can tell what is missing.
         self.needs = replace(needs, inputs={}) if setup.handlers else needs
+        self.turn_costs: MachineCost | None = None  # worked out when first needed
         self.start = compile_term(self.term, PRIMITIVES)
 
     @classmethod
@@ -118,6 +121,15 @@ class Compiled:
     @cached_property
     def digest(self) -> str:
         return digest_of(self.document)
+
+    @cached_property
+    def models(self) -> set[str | None]:
+        """Those that its leaves name; None is the program's own."""
+        return {leaf.model_override for leaf in leaves(self.bare).values()}
+
+    @cached_property
+    def has_pieces(self) -> bool:
+        return any(map(is_cut, walk(self.bare)))
 
     @cached_property
     def _veil(self) -> Veil:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
 from fsm_llm.dialog import transfer
@@ -12,6 +12,7 @@ from fsm_llm.host import bindings
 from fsm_llm.host.compiled import Compiled, Setup
 from fsm_llm.host.custody import Custody, holding
 from fsm_llm.host.events import new_id, reply_in, result_of
+from fsm_llm.host.forecasts import least_of_turn
 from fsm_llm.host.schedule import Work
 from fsm_llm.host.step import Step, World
 from fsm_llm.machine.definition import MAX_NESTING, FSMDefinition
@@ -114,10 +115,7 @@ class Conversations:
         bindings.check_tools(definition, self._world.tools)
 
         def work(custody: Custody) -> Work[Record]:
-            stored = self._own(run_id, custody.stored)
-            if stored.journal and stored.run.halt != "shelved":
-                yield from self._catch_up(step, custody, stored.journal)
-                stored = self._own(run_id, custody.stored)
+            stored = yield from self._at_rest(step, custody)
             if stored.run.status != "waiting":
                 raise ConversationEndedError(f"conversation {run_id!r} has ended")
             if len(stored.data.get("stack", ())) + 2 > MAX_NESTING:
@@ -133,9 +131,26 @@ class Conversations:
 
         return holding(self._store, run_id, step, work)
 
+    def edit(
+        self, step: Step, run_id: str, change: Callable[[Custody], Work[Record]]
+    ) -> Work[Record]:
+        """Make a change between two turns."""
+
+        def work(custody: Custody) -> Work[Record]:
+            yield from self._at_rest(step, custody)
+            return (yield from change(custody))
+
+        return holding(self._store, run_id, step, work)
+
+    def _at_rest(self, step: Step, custody: Custody) -> Work[Stored]:
+        stored = self._own(custody.run_id, custody.stored)
+        if stored.journal and stored.run.halt != "shelved":
+            yield from self._catch_up(step, custody, stored.journal)
+        return self._own(custody.run_id, custody.stored)
+
     def _catch_up(self, waiting: Step, custody: Custody, journal: Sequence[Record]) -> Work[None]:
         """Finish a step whose process died. Its result is there for its message_id to fetch."""
-        step = Step(self._world)
+        step = Step(waiting.world)
         step.run, waiting.may_have_acted = waiting.run, True
         outcome = yield from self._step(step, custody, journal, release=False)
         if isinstance(outcome, FSMError):
@@ -171,6 +186,13 @@ class Conversations:
                 opening := {**opening, "event": event, "setup": compiled.setup},
                 *journal[1:],
             ]
+        if step.purse:
+            journal = yield partial(custody.open_purse, step.purse, journal)
+            step.purse.check_prices(compiled.models)
+            if not (stored and stored.journal and stored.run.halt != "shelved"):  # else it is open
+                step.purse.check_least(
+                    least_of_turn(compiled, step.world, snapshot, opening["event"])
+                )
         steps = compiled.start({"snapshot": snapshot, "event": opening["event"]})
         try:
             outcome = yield from custody.perform(compiled, step, steps, journal)

@@ -11,6 +11,7 @@ from functools import partial
 from typing import TypeVar
 
 from fsm_llm.host import unsaved
+from fsm_llm.host.budget import NONE, Purse, charged, counted, total
 from fsm_llm.host.compiled import Compiled
 from fsm_llm.host.journal import Journal, data_in, is_unknown
 from fsm_llm.host.queues import Ticket
@@ -61,6 +62,7 @@ class Custody:
         self.is_claimed = False
         self._holder = new_holder()
         self._open: _Open | None = None
+        self._committed = NONE  # what the run's turns have spent, if it has a budget
 
     @property
     def _step(self) -> _Open:
@@ -86,6 +88,29 @@ class Custody:
             last = commit.turns[-1] if commit.turns else commit.before
             self.stored = Stored(commit.run, last.data if last else {}, commit.journal)
 
+    def open_purse(self, purse: Purse, journal: Sequence[Record]) -> Sequence[Record]:
+        """Tell it what the run has spent so far. The journal that is returned carries that on."""
+        stored, opening = self.stored, journal[0]
+        if stored and stored.journal and stored.journal[0]["event"] != opening["event"]:
+            wasted = total(stored.journal[0].get("wasted", NONE), charged(stored.journal[1:]))
+            opening = {**opening, "wasted": wasted}
+        last, spent = stored.data.get("spent", (0, NONE)) if stored else (0, NONE)
+        if stored and last < stored.run.turns:  # taken without a budget
+            costs = (turn.record.get("cost") for turn in self.store.turns(self.run_id, last + 1))
+            spent = total(spent, *(counted(cost[1:]) for cost in costs if cost))
+        self._committed = spent
+        purse.open(total(spent, opening.get("wasted", NONE)), charged(journal[1:]))
+        return [opening, *journal[1:]]
+
+    def _after_failure(self, raised: FSMError | None) -> list[Record]:
+        """The journal for another try. What it forgets has still been paid for."""
+        opening, *kept = self._step.journal.after_failure(raised)
+        if purse := self._step.purse:
+            known = total(self._committed, charged(kept))
+            wasted = [a - b for a, b in zip(purse.spent_by_run, known, strict=True)]
+            opening = {**opening, "wasted": wasted}
+        return [opening, *kept]
+
     def perform(
         self, compiled: Compiled, step: Step, steps: Steps, journal: Sequence[Record]
     ) -> Work[Json]:
@@ -109,7 +134,7 @@ class Custody:
         # lose, unless the run is new, or a reader would have to be told of a restart.
         step.journal.must_save = bool(not stored or stored.journal or step.listener)
         step.journal.saves_outcomes = self.store.blocks  # memory dies with the process anyway
-        self._open = _Open(compiled, step.journal, run, bool(stored and stored.journal))
+        self._open = _Open(compiled, step.journal, run, bool(stored and stored.journal), step.purse)
         return carry_out(steps, step, self._save)
 
     def _save(self) -> None:
@@ -150,6 +175,8 @@ class Custody:
             if "call" in entry and is_unknown(entry):
                 unknown = [*unknown, {"turn": number, "at": entry["at"]}]
         data = {**before, "definition": compiled.digest, "unknown": unknown}
+        if step.purse:
+            data["spent"] = [number, step.purse.spent_by_run]
         if data.get("setup") != compiled.setup:
             data["setup"] = compiled.setup
         if snapshot:
@@ -172,8 +199,7 @@ class Custody:
 
     def halt(self, raised: FSMError) -> None:
         """Keep the open step, which has failed, for a person or for another try."""
-        step = self._step
-        journal = step.journal.after_failure(raised)
+        journal = self._after_failure(raised)
         raised.details = {**raised.details, "run_id": self.run_id}
         run = self._sealed(journal)._replace(updated=time.time())
         if isinstance(raised, OutcomeUnknownError) or any(map(is_unknown, journal)):
@@ -190,9 +216,12 @@ class Custody:
 
         A message with an id may be sent again, so its finished model calls are kept for that.
         """
-        step = self._step
-        journal = step.journal.after_failure(None)
-        if journal[0]["message_id"] is None or len(journal) == 1:
+        step, journal = self._step, self._after_failure(None)
+        # Or a user whose every turn fails could spend without end.
+        is_owed = step.run.turns and (
+            journal[0].get("wasted", NONE)[0] or (step.purse and journal[1:])
+        )
+        if not is_owed and (journal[0]["message_id"] is None or len(journal) == 1):
             run, journal = step.run, []
         else:
             run = self._sealed(journal)
@@ -231,3 +260,4 @@ class _Open:
     journal: Journal
     run: Run  # the header, as the next write will have it
     must_rewrite: bool  # the store has a journal that this one replaces
+    purse: Purse | None

@@ -11,11 +11,13 @@ from fsm_llm.host import bindings
 from fsm_llm.host.compiled import UNNAMED, Compiled, document_of, source_of
 from fsm_llm.host.custody import Custody, holding
 from fsm_llm.host.events import result_of
+from fsm_llm.host.forecasts import least_of_run
 from fsm_llm.host.schedule import Work, carry_out
 from fsm_llm.host.step import Step
-from fsm_llm.runtime.values import plain
+from fsm_llm.runtime.values import Sourced, plain
 from fsm_llm.stores import Store, Turn
 from fsm_llm.types import (
+    BudgetExceededError,
     FSMError,
     InputError,
     Record,
@@ -30,9 +32,26 @@ Inputs = Mapping[str, Any]
 
 def evaluate(compiled: Compiled, step: Step, inputs: Inputs) -> Work[Record]:
     """A run that nothing stores, so that its inputs and values may be any objects."""
-    value = yield from carry_out(compiled.start(inputs), step)
+    _prepare(compiled, step, inputs)
+    try:
+        value = yield from carry_out(compiled.start(inputs), step)
+    except BudgetExceededError as error:
+        error.args = (f"{error}. To keep the finished calls of such a run, give it a session=",)
+        raise
     calls, *usage = step.cost
-    return {"value": value, "oracle_calls": calls, "usage": Usage(*usage)}
+    result = {"value": value, "oracle_calls": calls, "usage": Usage(*usage)}
+    if type(value) is Sourced:
+        result |= {"value": str(value), "sources": value.sources}
+    return result
+
+
+def _prepare(compiled: Compiled, step: Step, inputs: Inputs) -> None:
+    step.is_term = True
+    if step.purse:
+        step.purse.check_prices(compiled.models)
+        step.purse.check_least(least_of_run(compiled, step.world, inputs))
+    if step.on_inputs:
+        step.on_inputs(inputs)
 
 
 def evaluate_stored(
@@ -61,19 +80,26 @@ def evaluate_stored(
                     "version of that term, read its value with runs.show. Give terms a name="
                 )
             if done:
+                if step.on_inputs:
+                    step.on_inputs({**event["inputs"], **functions})
                 return result_of(run_id, done)
             step.reset(always=True)
         given = {**event["inputs"], **functions}
-        steps = compiled.start(bindings.complete_inputs(compiled.needs, given, step.world.tools))
+        complete = bindings.complete_inputs(compiled.needs, given, step.world.tools)
+        if step.purse:
+            journal = yield partial(custody.open_purse, step.purse, journal)
+        _prepare(compiled, step, complete)
         try:
-            value = plain((yield from custody.perform(compiled, step, steps, journal)), "the value")
+            value = yield from custody.perform(compiled, step, compiled.start(complete), journal)
+            record = {"value": plain(value, "the value"), "cost": step.cost}
         except (StoreError, ReplayMismatchError):
             raise  # the step has not failed, only stopped
         except FSMError as error:
             yield partial(custody.halt, error)
             raise
-        turn = yield partial(custody.finish, {"value": value, "cost": step.cost})
-        return result_of(run_id, turn)
+        if type(value) is Sourced:
+            record["sources"] = list(map(list, value.sources))
+        return result_of(run_id, (yield partial(custody.finish, record)))
 
     return holding(store, run_id, step, work)
 

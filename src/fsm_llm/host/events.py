@@ -9,7 +9,7 @@ from itertools import filterfalse
 
 from fsm_llm.host.journal import revived
 from fsm_llm.machine.definition import is_internal
-from fsm_llm.runtime.values import copied, plain
+from fsm_llm.runtime.values import Source, copied, plain
 from fsm_llm.stores import Turn
 from fsm_llm.types import FSMError, InputError, Record, Usage, a_kind
 
@@ -78,6 +78,7 @@ def result_of(run_id: str, turn: Turn, error: FSMError | None = None) -> Record:
     }
     if (snapshot := turn.data.get("snapshot")) is None:
         result["value"] = copied(record["value"])
+        result["sources"] = tuple(map(Source._make, record.get("sources", ())))
         return result
     if turn.data.get("stack") or snapshot.get("child"):
         below = [frame["snapshot"]["state"] for frame in turn.data.get("stack", ())]

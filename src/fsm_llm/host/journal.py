@@ -1,9 +1,11 @@
 """The journal of one step: what its effects came to, by address. It does no I/O.
 
-The first entry is the opening: the `event`, its `message_id`, and for a term that has failed, its
-`failures`. Each other has the address `at`, a `print` of the request, and
+The first entry is the opening: the `event`, its `message_id`, for a term that has failed its
+`failures`, and under a budget what was `wasted` on tries that are no longer on record. Each other
+has the address `at`, a `print` of the request, and
 
-    for a model call   `usage`, and the `answer` as it came, or an `error`
+    for a model call   the `answer` as it came, or an `error`; its `usage`, unless a budget refused
+                       it; and what a budget was `charged`, if that is more than was counted
     for a function     its name as `call`, its `args`, its idempotency `key`, whether it is
                        `idempotent`; and once it has ended, a `value` or an `error`
 
@@ -19,6 +21,7 @@ from hashlib import blake2b
 
 from fsm_llm import types
 from fsm_llm.handlers.hooks import ONLOOKERS, timing_in
+from fsm_llm.host.budget import Amount, counted
 from fsm_llm.host.tasks import Task
 from fsm_llm.runtime import Ask, Call
 from fsm_llm.runtime.values import copied
@@ -179,8 +182,14 @@ class Journal:
         if (address := task.effect.address) not in self._recorded:
             self.entries.pop(address, None)
 
-    def answered(self, task: Task, ask: Ask, usage: list[Json]) -> None:
+    def answered(
+        self, task: Task, ask: Ask, usage: list[Json] | None, charge: Amount | None = None
+    ) -> None:
         entry: Record = {"at": (address := ask.address), "print": ask.checksum, "usage": usage}
+        if usage is None:
+            del entry["usage"]
+        elif charge and list(charge) != list(counted(usage)):
+            entry["charged"] = list(charge)
         if task.error:
             entry["error"], self._errors[address] = _failure(task.error), task.error
         else:

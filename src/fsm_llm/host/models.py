@@ -5,13 +5,15 @@ from __future__ import annotations
 import logging
 import os
 import threading
+from dataclasses import replace
 from typing import Any
 
 from fsm_llm.host.settings import load_dotenv
 from fsm_llm.host.threads import call_async
-from fsm_llm.oracles import choose_model, connect, warm
+from fsm_llm.oracles import choose_model, connect, facts_of, warm
 from fsm_llm.profiles import get_provider_profile
 from fsm_llm.runtime import Oracle, Request, Watcher
+from fsm_llm.runtime.oracle import ModelFacts
 from fsm_llm.types import ConfigurationError, Json
 
 log = logging.getLogger("fsm_llm")
@@ -20,6 +22,8 @@ _FROM_ENVIRONMENT = {
     "temperature": ("LLM_TEMPERATURE", float),
     "max_tokens": ("LLM_MAX_TOKENS", int),
 }
+# These describe the program's own model, and not one that a leaf names.
+_OF_ONE = ("price", "context_window")
 
 
 class Models:
@@ -36,7 +40,8 @@ class Models:
                 "no provider profile is registered as %r; going on without", provider_profile
             )
         self._connected: dict[str, Oracle] = {}
-        self._lock = threading.Lock()
+        self._facts: dict[str, ModelFacts] = {}
+        self._oracle, self._lock = oracle, threading.Lock()
         if self._given:
             self.name, self.reason = model or type(oracle).__name__, ""
         else:
@@ -56,6 +61,18 @@ class Models:
                 self._connected[name] = connect(name, **options)
             return self._connected[name]
 
+    def facts_for(self, override: str | None) -> ModelFacts:
+        name = override or self.name
+        if name not in self._facts:
+            facts = facts_of(name, **self._options_for(name))
+            if own := self._given and getattr(self._oracle, "context_window", None):
+                window = self._settings.get("context_window") or (own() if callable(own) else own)
+                facts = replace(facts, window=window)
+            self._facts[name] = replace(
+                facts, price=facts.price or getattr(self._oracle, "price", None)
+            )
+        return self._facts[name]
+
     def warm(self) -> None:
         if not self._given:
             self.oracle_for(None)
@@ -70,7 +87,8 @@ class Models:
                 except ValueError:
                     raise ConfigurationError(f"{variable} must be a number, not {text!r}") from None
         profile = self._profile or get_provider_profile(model)
-        return {**options, **(profile.extra_kwargs if profile else {}), **self._settings}
+        given = {k: v for k, v in self._settings.items() if model == self.name or k not in _OF_ONE}
+        return {**options, **(profile.extra_kwargs if profile else {}), **given}
 
 
 def _as_oracle(oracle: object) -> Oracle:

@@ -33,26 +33,34 @@ def carry_out(steps: Steps, step: Step, save: Callable[[], None] | None = None) 
     """
     execution, journal, limit = Execution(steps), step.journal, step.world.concurrency
     due: deque[Task] = deque()
-    flying = 0
+    flying, purse = 0, step.purse
+    is_plain = not (step.is_async or step.listener or purse)
     while True:
         # All that is on record comes first, to see where the program has changed before it acts.
         while (flying + len(due) < limit or (journal and journal.unreached)) and (
             wanted := execution.advance()
         ):
             if not step.settle(task := Task(*wanted)):
-                if flying or due or execution.has_more or step.is_async or step.listener:
+                if flying or due or execution.has_more or not is_plain:
                     due.append(task)
                     continue
                 _alone(task, step, save)
             execution.answer(task.strand, task.value, task.error)
-        if not due and not flying:
+        if not (due or flying or step.refusal):
             value = execution.result()
             if journal and journal.unreached:
                 journal.check_reached()
             return value
         batch: list[Task] = []
         try:
+            if step.refusal:
+                raise step.refusal
             while due and flying + len(batch) < limit:
+                if purse and (refusal := step.reserve(due[0])):
+                    if not (flying or batch):  # else wait: most calls cost less than they reserve
+                        step.refuse(task := due.popleft(), refusal)
+                        execution.answer(task.strand, None, task.error)
+                    break
                 step.begin(due[0])
                 batch.append(due.popleft())
             if save and journal and journal.must_save:
@@ -67,7 +75,7 @@ def carry_out(steps: Steps, step: Step, save: Callable[[], None] | None = None) 
                     flying -= 1
             raise
         flying += len(batch)
-        for task in (yield batch):
+        for task in (yield batch) if flying else ():
             step.end(task)
             execution.answer(task.strand, task.value, task.error)
             flying -= 1

@@ -7,17 +7,20 @@ import os
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
+from fsm_llm.host.budget import Budget, Purse
 from fsm_llm.host.journal import Journal, idempotency_key
 from fsm_llm.host.queues import calling
-from fsm_llm.host.tasks import Meter, Task
+from fsm_llm.host.tasks import Meter, PaidMeter, Task
 from fsm_llm.host.threads import call_async, call_blocking
 from fsm_llm.runtime import Ask, Call, Conditional, Effect, Emit, Oracle
+from fsm_llm.runtime.oracle import ModelFacts
 from fsm_llm.runtime.template import as_text
 from fsm_llm.runtime.values import copied, plain
 from fsm_llm.tools import KEY, Tool, as_tool
 from fsm_llm.types import (
+    BudgetExceededError,
     ConfigurationError,
     FSMError,
     HandlerExecutionError,
@@ -45,17 +48,27 @@ class World:
     oracle_for: Callable[[str | None], Oracle]
     tools: Mapping[str, Tool[..., Any]]
     concurrency: int
+    facts_for: Callable[[str | None], ModelFacts]
+    budgets: tuple[Budget, ...] = ()
 
 
-def _no_model(name: str | None) -> Oracle:
+def _no_model(name: str | None) -> NoReturn:
     raise AssertionError("this step was to make no call")
 
 
-NO_WORLD = World(_no_model, {}, 1)
+NO_WORLD = World(_no_model, {}, 1, _no_model)
 
 
 class Step:
     """A task goes through `settle`; if that does not end it, `begin`, a `perform` and `end`."""
+
+    # It hears of each model call that has ended: the leaf's id, and the fields of `Usage`.
+    on_call: Callable[[str, list[Json]], None] | None = None
+    # It hears of a term's inputs, which for a run that is taken up again come from the store.
+    on_inputs: Callable[[Mapping[str, Json]], None] | None = None
+    # A term cannot catch a refusal, or a part of its work would pass for the whole.
+    is_term = False
+    refusal: BudgetExceededError | None = None
 
     def __init__(self, world: World) -> None:
         self.world = world
@@ -64,21 +77,18 @@ class Step:
         # A step of a stored run has these two.
         self.journal: Journal | None = None
         self.run: Hashable | None = None
-        self._readings: list[list[Json]] = []
+        self.purse = Purse(world.budgets, world.facts_for) if world.budgets else None
+        self.cost: list[Json] = [0, 0, 0, 0, 0.0]  # the model calls, then the fields of `Usage`
         self._tools: dict[int, Tool[..., Any]] = {}
         self._shown = ""
 
-    @property
-    def cost(self) -> list[Json]:
-        """The model calls, then the fields of `Usage`."""
-        requests = tokens_in = tokens_out = 0
-        dollars: float | None = 0.0
-        for sent, read, written, price in self._readings:
-            requests += sent
-            tokens_in += read
-            tokens_out += written
-            dollars = None if dollars is None or price is None else dollars + price
-        return [len(self._readings), requests, tokens_in, tokens_out, dollars]
+    def _count(self, ask: Ask, usage: list[Json]) -> None:
+        calls, requests, tokens_in, tokens_out, dollars = self.cost
+        sent, read, written, price = usage
+        dollars = None if dollars is None or price is None else dollars + price
+        self.cost = [calls + 1, requests + sent, tokens_in + read, tokens_out + written, dollars]
+        if self.on_call:
+            self.on_call(ask.request.leaf_id, usage)
 
     def settle(self, task: Task) -> bool:
         """Give the task its outcome if that takes no work, as when the journal has it."""
@@ -88,7 +98,8 @@ class Step:
                 self.show(as_text(effect.value))
                 return True
             if entry := journal.recall(task, self._may_repeat(effect)):
-                self._readings += [entry["usage"]] if "usage" in entry else []
+                if "usage" in entry and isinstance(effect, Ask):
+                    self._count(effect, entry["usage"])
                 return True
         if not isinstance(effect, Call):
             return False
@@ -100,11 +111,28 @@ class Step:
             task.error = ToolNotFoundError(f"there is no tool {effect.name!r}; {cure}")
         return task.error is not None
 
+    def reserve(self, task: Task) -> BudgetExceededError | None:
+        """Set aside what the task may cost, or say why not."""
+        if not (self.purse and isinstance(task.effect, Ask)):
+            return None
+        task.reserved = self.purse.worst(task.effect.request)
+        return self.purse.reserve(task.reserved)
+
+    def refuse(self, task: Task, refusal: BudgetExceededError) -> None:
+        if self.is_term:
+            raise refusal
+        task.error = refusal
+        if self.journal and isinstance(task.effect, Ask):
+            self.journal.answered(task, task.effect, None)
+
     def begin(self, task: Task) -> None:
         effect = task.effect
         if isinstance(effect, Ask):
             task.streams = effect.request.stream = effect.request.stream and bool(self.listener)
-            task.meter = Meter(self if task.streams else None)
+            reader = self if task.streams else None
+            task.meter = (
+                PaidMeter(reader, self.purse, task.reserved) if self.purse else Meter(reader)
+            )
         elif isinstance(effect, Call):
             key = None
             if task.work is None and (tool := self._tool(effect)):
@@ -149,17 +177,7 @@ class Step:
     def end(self, task: Task) -> None:
         effect, journal = task.effect, self.journal
         if isinstance(effect, Ask):
-            self._readings.append(usage := task.meter.reading if task.meter else [])
-            if not task.error:
-                answer = task.answer
-                if journal and type(answer) is not str:
-                    task.answer = _kept(answer)
-                try:
-                    task.value = effect.read(answer)
-                except FSMError as error:
-                    task.error = error
-            if journal:
-                journal.answered(task, effect, usage)
+            self._answered(task, effect)
         elif isinstance(effect, Emit):
             self.show(as_text(effect.value))
         elif journal and isinstance(effect, Call):
@@ -168,6 +186,24 @@ class Step:
             except InputError as error:
                 task.error = UnstorableResultError(f"tool {effect.name!r} ran, but {error}")
             journal.returned(task)
+
+    def _answered(self, task: Task, ask: Ask) -> None:
+        journal, meter, answer = self.journal, task.meter, task.answer
+        assert meter
+        charge = meter.settle(ask.request, answer) if isinstance(meter, PaidMeter) else None
+        if isinstance(task.error, BudgetExceededError) and self.is_term:
+            self.refusal = task.error
+        if not task.error:
+            if journal and type(answer) is not str:
+                task.answer = _kept(answer)
+            try:
+                task.value = ask.read(answer)
+            except FSMError as error:
+                task.error = error
+        usage = meter.reading
+        if journal:
+            journal.answered(task, ask, usage, charge)
+        self._count(ask, usage)
 
     def _tool(self, call: Call) -> Tool[..., Any] | None:
         if call.fn is None:
@@ -224,7 +260,7 @@ def _as_failure(effect: Effect, error: Exception) -> FSMError:
             )
         else:
             failure = ToolExecutionError(f"tool {effect.name!r} raised {cause}")
-    elif isinstance(error, OracleError | ConfigurationError):
+    elif isinstance(error, OracleError | ConfigurationError | BudgetExceededError):
         return error
     else:
         failure = OracleError(f"the model call at {effect.address} failed with {cause}")

@@ -16,6 +16,7 @@ from dataclasses import replace
 from fsm_llm.oracles.answer import Answer
 from fsm_llm.oracles.dialect import Dialect, Form
 from fsm_llm.oracles.failure import Failure, redact
+from fsm_llm.oracles.limits import gate_of
 from fsm_llm.oracles.settings import Settings
 from fsm_llm.oracles.strict import Schema, prepare
 from fsm_llm.oracles.transport import Transport
@@ -47,11 +48,17 @@ class ChatOracle:
     """An `Oracle` over any transport. It remembers what the server turned out to accept."""
 
     def __init__(
-        self, model: str, transport: Transport, settings: Settings, dialect: Dialect | None = None
+        self,
+        model: str,
+        transport: Transport,
+        settings: Settings,
+        dialect: Dialect | None = None,
+        provider: str = "",
     ) -> None:
         self.model = model
         self._transport = transport
         self._settings = settings
+        self._provider = provider or transport.provider
         # Threads share these without a lock: a lost update costs one more rejected request.
         self._dialect = dialect or Dialect()
         self._proven_forms: set[Form] = set()
@@ -63,7 +70,8 @@ class ChatOracle:
             failure = None
             try:
                 if isinstance(step, tuple):
-                    self._transport.send(*step)
+                    with gate_of(self._provider):
+                        self._transport.send(*step)
                 else:
                     time.sleep(step)
             except Failure as error:
@@ -76,7 +84,8 @@ class ChatOracle:
             failure = None
             try:
                 if isinstance(step, tuple):
-                    await self._transport.asend(*step)
+                    async with gate_of(self._provider):
+                        await self._transport.asend(*step)
                 else:
                     await asyncio.sleep(step)
             except Failure as error:
@@ -134,10 +143,11 @@ class ChatOracle:
             self._dialect = replace(worked, form=form)
 
     def _charge(self, answer: Answer, watcher: Watcher, *, failed: bool) -> None:
+        dollars = self._settings.price.of if self._settings.price else self._transport.dollars
         if answer.tokens:
-            watcher.spent(*answer.tokens, self._transport.dollars(*answer.tokens))
+            watcher.spent(*answer.tokens, dollars(*answer.tokens))
         elif answer.text or not failed:  # uncounted: the cost is known only if tokens are free
-            watcher.spent(0, 0, 0.0 if self._transport.dollars(1, 1) == 0 else None)
+            watcher.spent(0, 0, 0.0 if dollars(1, 1) == 0 else None)
 
     def _verdict(self, answer: Answer, request: Request) -> str:
         if answer.refusal or answer.finish_reason in ("content_filter", "refusal"):

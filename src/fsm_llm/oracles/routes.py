@@ -6,13 +6,15 @@ import os
 import re
 from typing import Any
 
+from fsm_llm.oracles import prices
 from fsm_llm.oracles.chat import ChatOracle
 from fsm_llm.oracles.dialect import Dialect, Form
 from fsm_llm.oracles.litellm_sdk import LiteLLMTransport
+from fsm_llm.oracles.local.engine import context_size
 from fsm_llm.oracles.local.transport import LocalTransport
 from fsm_llm.oracles.openai_sdk import OpenAITransport
 from fsm_llm.oracles.settings import Settings
-from fsm_llm.runtime.oracle import Oracle
+from fsm_llm.runtime.oracle import ModelFacts, Oracle
 from fsm_llm.types import ConfigurationError
 
 # Small models that take a JSON Schema, in the order in which their keys are looked for.
@@ -48,7 +50,7 @@ def connect(
 ) -> Oracle:
     """An oracle for `model`. Nothing is loaded or opened until it is first asked.
 
-    The options are `temperature`, `max_tokens`, `timeout` and `retries`; others go to the provider.
+    The options are the fields of `Settings`; others go to the provider.
     """
     if not isinstance(model, str) or not model.strip() or model.endswith(("local/", "openai/")):
         raise ConfigurationError(f"{model!r} is not a model's name; try 'local' or 'openai/NAME'")
@@ -74,7 +76,31 @@ def connect(
         # OpenAI's newer models take only the newer name, and many other servers only the older.
         limit = "max_tokens" if endpoint else "max_completion_tokens"
         return ChatOracle(model, openai, settings, Dialect(limit=limit))
-    return ChatOracle(model, LiteLLMTransport(model, api_base, api_key, settings), settings)
+    other = LiteLLMTransport(model, api_base, api_key, settings)
+    return ChatOracle(model, other, settings, provider=provider_of(model))
+
+
+def facts_of(model: str, *, api_base: str | None = None, **options: Any) -> ModelFacts:
+    """What `connect` with these arguments would reach. It loads no model and no library."""
+    settings = Settings.read(options)
+    provider, _, name = model.partition("/") if "/" in model else ("", "", model)
+    if _local_source(model) is not None:
+        listed = prices.Listing(prices.FREE, context_size())
+    elif not provider and (api_base or _openai_base()):
+        listed = prices.listing("openai", name)
+    else:
+        listed = prices.listing(provider.removesuffix("_chat"), name)
+    longest = settings.extra.get("max_completion_tokens", settings.max_tokens)
+    window, price = settings.context_window or listed.window, settings.price or listed.price
+    return ModelFacts(model, longest, window, price)
+
+
+def provider_of(model: str, api_base: str | None = None) -> str:
+    """The name under which its requests are limited."""
+    if "/" not in model and model != "local":
+        is_openai = api_base or _openai_base() or _OPENAI_NAME.match(model)
+        return "openai" if is_openai else prices.listing("", model).provider or model
+    return model.partition("/")[0].removesuffix("_chat")
 
 
 def warm(model: str) -> None:

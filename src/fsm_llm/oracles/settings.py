@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
+from fsm_llm.runtime.oracle import Price
 from fsm_llm.types import ConfigurationError, Record
 
 # Option: the kinds of number it takes, its least value, and both in words.
@@ -14,6 +15,7 @@ _RANGES: dict[str, tuple[tuple[type, ...], float, str]] = {
     "max_tokens": ((int,), 1, "a whole number, 1 or more"),
     "timeout": ((int, float), 0.001, "a number of seconds above 0"),
     "retries": ((int,), 0, "a whole number, 0 or more"),
+    "context_window": ((int,), 1, "a whole number of tokens, 1 or more"),
 }
 # LiteLLM's and the SDK's names for the same things. Passed on, they would retry unseen.
 _ALIASES = {"num_retries": "retries", "max_retries": "retries"}
@@ -26,6 +28,9 @@ class Settings:
     max_tokens: int = 1000
     timeout: float = 120
     retries: int = 3
+    # These two stand in for what the list of models says.
+    context_window: int | None = None
+    price: Price | None = None
     # Whatever else was given, for the provider.
     extra: Record = field(default_factory=dict)
 
@@ -42,4 +47,17 @@ class Settings:
                 isinstance(value, kinds) and least <= known[name] < math.inf
             ):
                 raise ConfigurationError(f"{name} must be {words}, not {value!r}")
+        if "price" in given:
+            known["price"] = _price(given.pop("price"))
         return cls(**defaults | known, extra=given)
+
+
+def _price(given: object) -> Price:
+    match given:
+        case [int() | float() as read, int() | float() as written] if (
+            0 <= read < math.inf and 0 <= written < math.inf
+        ):
+            return Price(read / 1e6, written / 1e6)
+    raise ConfigurationError(
+        f"price must be two numbers, the dollars for a million tokens in and out, not {given!r}"
+    )

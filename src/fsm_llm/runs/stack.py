@@ -66,8 +66,6 @@ def restore(
 def _waiting(custody: Custody) -> Stored:
     if (stored := custody.stored) is None or not stored.run.turns:
         raise no_run(custody.run_id)
-    if stored.journal and stored.run.halt != "shelved":
-        raise InputError(f"conversation {custody.run_id!r} has an open turn; resume it first")
     if stored.run.status != "waiting":
         raise ConversationEndedError(f"conversation {custody.run_id!r} has ended")
     return stored

@@ -28,6 +28,7 @@ from fsm_llm.runtime.terms import (
     Var,
     branch_table,
     case_key,
+    is_cut,
     walk,
 )
 from fsm_llm.runtime.terms import CombinatorOp as Op
@@ -246,7 +247,8 @@ class _Checker:
 
     def combinator(self, term: Combinator, env: Env, at: Place) -> Type:
         op, data = term.op, term.data
-        if len(term.args) != _OPERANDS.get(op, len(term.args)) or not _well_formed(term):
+        operands = 1 if is_cut(term) else _OPERANDS.get(op, len(term.args))
+        if len(term.args) != operands or not _well_formed(term):
             return self.report(at, f"{op.value} is malformed", "build it with the DSL")
         if op in (Op.MAP, Op.FILTER, Op.REDUCE):
             items = self.infer(term.args[1], env, at)
@@ -256,6 +258,9 @@ class _Checker:
             return _list_of(result if op is Op.MAP else item) if op is not Op.REDUCE else ANY
         args = [self.infer(arg, env, at) for arg in term.args]
         match op:
+            case Op.SPLIT if data:
+                self.expect(args[0], ("string",), at, "pieces")
+                return _list_of(_type_of({"text": "", "start": 0, "end": 0, "midline": False}))
             case Op.SPLIT | Op.PEEK:
                 self.expect(args[1], ("integer",), at, op.value)
                 return _list_of(args[0]) if op is Op.SPLIT else args[0]
@@ -286,7 +291,7 @@ class _Checker:
     def call(self, data: Record, at: Place) -> None:
         name = data["name"]
         if "config" in data:
-            if self.primitives is not None and name not in self.primitives:
+            if self.primitives is not None and name not in (*self.primitives, "length"):
                 self.report(at, f"there is no primitive {name!r}", suggest(name, self.primitives))
         elif data.get("optional"):
             self.needs.optional.add(name)
@@ -301,10 +306,15 @@ def _well_formed(term: Combinator) -> bool:
             return len(names) == len(term.args) and all(isinstance(name, str) for name in names)
         case Op.CALL, {"name": str(), "keywords": [*names]}:
             return len(names) <= len(term.args) and all(isinstance(name, str) for name in names)
+        case Op.SPLIT, {"cut": {"size": size, "overlap": bool(), "power_of": k, **rest}}:
+            ratio = term.data.get("answer_ratio", "")
+            numbers = (size, 1), (k, 2)
+            is_whole = all(n is None or (type(n) is int and n >= least) for n, least in numbers)
+            return is_whole and not rest and isinstance(ratio, int | float | None)
         case (
             (Op.FIELD, str())
             | (Op.RULE, {"logic": _, "guard": bool()})
             | (Op.CALL, {"name": str(), "config": _})
         ):
             return True
-    return term.op not in (Op.RECORD, Op.FIELD, Op.RULE, Op.CALL)
+    return term.op not in (Op.RECORD, Op.FIELD, Op.RULE, Op.CALL) and not is_cut(term)

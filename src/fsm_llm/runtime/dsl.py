@@ -188,6 +188,31 @@ def split(p: Expr, k: Expr | int) -> Combinator:
     return _op(Op.SPLIT, p, _number(k))
 
 
+def pieces(
+    text: Expr,
+    tau: int | None = None,
+    *,
+    overlap: bool = True,
+    power_of: int | None = None,
+    answer_ratio: float | None = None,
+) -> Combinator:
+    """Text in pieces of at most `tau` characters, each a record of `text`, `start` and `end`.
+
+    Without `tau`, the program picks one for its model; if a piece's answer grows with the piece,
+    give its tokens for each character as `answer_ratio`. See `Cut` for the others.
+    """
+    for name, value, least in (("tau", tau, 1), ("power_of", power_of, 2)):
+        if value is not None and (type(value) is not int or value < least):
+            raise ASTConstructionError(f"{name} must be a whole number of at least {least}")
+    cut = {"size": tau, "overlap": overlap, "power_of": power_of}
+    return _op(Op.SPLIT, text, data={"cut": cut, "answer_ratio": answer_ratio})
+
+
+def length(whole: Expr) -> Combinator:
+    """The characters of a text, or the items of a list."""
+    return primitive("length", None, whole)
+
+
 def peek(p: Expr, size: Expr | int) -> Combinator:
     """The first `size` characters or items."""
     return _op(Op.PEEK, p, _number(size))

@@ -97,7 +97,8 @@ class Emit(Effect):
 class Together:
     """Run branches at the same time. The answer is their values, in order."""
 
-    branches: Sequence[Steps]
+    count: int
+    branch: Callable[[int], Steps]  # each is made only when its turn comes
 
 
 # A running subterm. It yields an effect, branches, or another subterm to run in its place.

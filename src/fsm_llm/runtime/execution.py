@@ -6,6 +6,7 @@ branches take no threads: the driver decides how many effects are under way at o
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import GeneratorType
 
@@ -29,15 +30,17 @@ class Strand:
 @dataclass(slots=True)
 class Join:
     parent: Strand
+    branch: Callable[[int], Steps]
     values: list[Json]
     left: int
+    begun: int = 0
     errors: dict[int, FSMError] = field(default_factory=dict)
 
 
 class Execution:
     def __init__(self, steps: Steps) -> None:
         self._root = Strand([steps])
-        self._ready = [self._root]
+        self._ready: list[Strand | Join] = [self._root]
 
     @property
     def has_more(self) -> bool:
@@ -47,8 +50,9 @@ class Execution:
     def advance(self) -> tuple[Strand, Effect] | None:
         """The next effect to perform, or None if all are under way or the run is over."""
         while self._ready:
-            strand = self._ready.pop()
-            if effect := self._run(strand):
+            ready = self._ready.pop()
+            strand = ready if isinstance(ready, Strand) else self._next_branch(ready)
+            if strand and (effect := self._run(strand)):
                 return strand, effect
         return None
 
@@ -91,23 +95,30 @@ class Execution:
         return None
 
     def _fork(self, parent: Strand, together: Together) -> None:
-        count = len(together.branches)
-        if not count:
+        if count := together.count:
+            self._ready.append(Join(parent, together.branch, [None] * count, count))
+        else:
             self.answer(parent, [], None)
-        join = Join(parent, [None] * count, count)
-        for index in reversed(range(count)):
-            self._ready.append(Strand([self._branch(together.branches[index], join)], join, index))
 
-    @staticmethod
-    def _branch(steps: Steps, join: Join) -> Steps:
+    def _next_branch(self, join: Join) -> Strand | None:
+        index, count = join.begun, len(join.values)
         # Branches start in order, so one that has not begun cannot hold the first error.
-        return None if join.errors else (yield from steps)
+        if join.errors:
+            self._ended(join, count - index)
+            return None
+        join.begun += 1
+        if join.begun < count:
+            self._ready.append(join)
+        return Strand([join.branch(index)], join, index)
 
     def _arrive(self, strand: Strand, join: Join) -> None:
         join.values[strand.index] = strand.value
         if strand.error:
             join.errors[strand.index] = strand.error
-        join.left -= 1
+        self._ended(join, 1)
+
+    def _ended(self, join: Join, branches: int) -> None:
+        join.left -= branches
         if not join.left:
             # The first error by position, so that the order of finishing never matters.
             error = join.errors[min(join.errors)] if join.errors else None

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from typing_extensions import assert_never
@@ -20,6 +21,7 @@ from fsm_llm.runtime.effects import Ask, Call, Emit, Steps, Way, checksum_of, on
 from fsm_llm.runtime.functions import Closure, apply, apply_each, fold
 from fsm_llm.runtime.logic import compile_guard, compile_rule
 from fsm_llm.runtime.oracle import Request
+from fsm_llm.runtime.pieces import Cut, Pieces
 from fsm_llm.runtime.template import Template
 from fsm_llm.runtime.terms import (
     INPUTS,
@@ -41,7 +43,7 @@ from fsm_llm.types import ASTConstructionError, Json, TerminationError
 # A pure function that terms call by name: given its configuration, it returns the function.
 Primitives = Mapping[str, Callable[[Json], Callable[..., Json]]]
 
-_LIST_OPS: dict[Op, Callable[..., Json]] = {
+LIST_OPS: dict[Op, Callable[..., Json]] = {
     Op.SPLIT: ops.split,
     Op.PEEK: ops.peek,
     Op.CONCAT: ops.concat,
@@ -73,6 +75,17 @@ def compile_term(term: Term, primitives: Primitives) -> Callable[[Mapping[str, A
         return body.run([inputs, None, *room])
 
     return start
+
+
+def primitive_of(term: Combinator, primitives: Primitives) -> Callable[..., Json]:
+    name = term.data["name"]
+    return ops.length if name == "length" else primitives[name](term.data["config"])
+
+
+def cut_of(term: Combinator) -> Cut:
+    if term.data["cut"]["size"] is None:
+        raise ASTConstructionError("pieces has no tau; give it one, or run the term as a Program")
+    return Cut(**term.data["cut"])
 
 
 class _Compiler:
@@ -246,7 +259,9 @@ class _Compiler:
                 rule = compile_guard if data["guard"] else compile_rule
                 return code.strict(args, rule(data["logic"]))
             case Op.CALL if "config" in data:
-                return code.strict(args, self.primitives[data["name"]](data["config"]))
+                return code.strict(args, primitive_of(term, self.primitives))
+            case Op.SPLIT if data:
+                return code.strict(args, partial(Pieces.of, cut=cut_of(term)))
             case Op.CALL:
                 return self.call(data["name"], data["keywords"], args, scope)
             case Op.ATTEMPT:
@@ -254,7 +269,7 @@ class _Compiler:
             case Op.EMIT:
                 return code.effectful(args, self.step(scope, "emit"), _emit)
             case _:
-                return code.strict(args, _LIST_OPS[op])
+                return code.strict(args, LIST_OPS[op])
 
     def call(self, name: str, keywords: list[str], args: list[Code], scope: Scope) -> Code:
         own, positional = getattr(name, "fn", None), len(args) - len(keywords)

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from fsm_llm.runtime.effects import Call, Steps, Together, Way, onward
 from fsm_llm.runtime.ops import BUILTIN_OPS, ReduceOp, as_list
+from fsm_llm.runtime.pieces import Pieces
 from fsm_llm.types import Json, LambdaError, TerminationError, a_kind
 
 
@@ -39,11 +41,17 @@ def apply_each(*, keep: bool) -> Callable[[Way, Any, Json], Steps]:
         if isinstance(fn, Closure) and fn.pure:
             values = [fn.enter(way, item) for item in items]
         else:
-            branches = [apply(onward(way, f"[{i}]"), fn, item) for i, item in enumerate(items)]
-            values = yield Together(branches)
+            values = yield Together(len(items), partial(_branch, way, fn, items))
         return [item for item, kept in zip(items, values, strict=True) if kept] if keep else values
 
     return run
+
+
+def _branch(way: Way, fn: Any, items: Sequence[Json], index: int) -> Steps:
+    item = items[index]
+    # By position in the text, so that no answer on record is taken for another piece's.
+    place = f"{item['start']}-{item['end']}" if type(items) is Pieces else index
+    return apply(onward(way, f"[{place}]"), fn, item)
 
 
 def fold(way: Way, fn: Any, xs: Json) -> Steps:

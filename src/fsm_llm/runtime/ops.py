@@ -6,9 +6,18 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any
+from typing import Any, TypeVar
 
+from fsm_llm.runtime.pieces import Pieces
 from fsm_llm.types import Json, LambdaError, TerminationError, a_kind
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def pure(fn: F) -> F:
+    """Mark a function as quick and free of effects, so that the planner may call it."""
+    fn.is_pure = True  # type: ignore[attr-defined]
+    return fn
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +54,7 @@ BUILTIN_OPS = {
 
 
 def as_list(value: Json, op: str) -> Sequence[Json]:
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple | Pieces):
         return value
     hint = "; split it first" if isinstance(value, str) else ""
     raise LambdaError(f"{op} needs a list, not {a_kind(value)}{hint}")
@@ -59,7 +68,7 @@ def _count(value: Json, op: str, least: int) -> int:
 
 def split(whole: Json, k: Json) -> list[Json]:
     pieces = _count(k, "split", 1)
-    if not isinstance(whole, str | list | tuple) or len(whole) <= 1:
+    if not isinstance(whole, str | list | tuple | range | Pieces) or len(whole) <= 1:
         return [whole]
     size = -(-len(whole) // pieces)
     return [whole[start : start + size] for start in range(0, len(whole), size)]
@@ -67,6 +76,10 @@ def split(whole: Json, k: Json) -> list[Json]:
 
 def peek(whole: Json, size: Json) -> Json:
     return (whole if isinstance(whole, str) else as_list(whole, "peek"))[: _count(size, "peek", 0)]
+
+
+def length(whole: Json) -> int:
+    return len(whole if isinstance(whole, str) else as_list(whole, "length"))
 
 
 def concat(*lists: Json) -> list[Json]:

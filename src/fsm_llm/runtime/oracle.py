@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -47,3 +48,44 @@ class Oracle(Protocol):
     def ask(self, request: Request, watcher: Watcher) -> Json: ...
 
     async def aask(self, request: Request, watcher: Watcher) -> Json: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Price:
+    """Dollars a token. A prompt of more than `above` tokens is charged as `then`."""
+
+    tokens_in: float
+    tokens_out: float
+    above: int | None = None
+    then: Price | None = None
+
+    def of(self, tokens_in: float, tokens_out: float) -> float:
+        if self.then and self.above is not None and tokens_in > self.above:
+            return self.then.of(tokens_in, tokens_out)
+        pairs = (self.tokens_in, tokens_in), (self.tokens_out, tokens_out)
+        return sum((rate * count for rate, count in pairs if rate), 0.0)
+
+
+@dataclass(frozen=True, slots=True)
+class ModelFacts:
+    """What is known of a model without asking it. None is unknown."""
+
+    name: str
+    max_tokens: int  # of an answer
+    window: int | None = None  # tokens
+    price: Price | None = None
+
+
+def most_tokens(text: str) -> int:
+    """Its bytes: a token has at least one, so this holds for every model without a tokenizer."""
+    return len(text) if text.isascii() else len(text.encode("utf-8", "surrogatepass"))
+
+
+def least_tokens(characters: int) -> int:
+    """Half of what English takes."""
+    return characters // 8
+
+
+def framing(messages: int, schema: Record | None) -> int:
+    """The most tokens that a provider adds: a chat template, and the schema in its strict form."""
+    return 64 + 12 * messages + (400 + 2 * len(json.dumps(schema)) if schema else 0)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from string import Formatter
 
+from fsm_llm.runtime.pieces import Pieces
 from fsm_llm.types import ASTConstructionError, Json
 
 _PATH = re.compile(r"[^\W\d]\w*(\.\w+|\[\w+\])*")
@@ -28,7 +29,7 @@ def as_text(value: Json) -> str:
         return str(int(value))
     if isinstance(value, bool | dict | list | tuple):
         return json.dumps(value, ensure_ascii=False, default=str)
-    return str(value)
+    return as_text(list(value)) if isinstance(value, Pieces) else str(value)
 
 
 def escape(text: str) -> str:
@@ -66,6 +67,7 @@ class Template:
         except ValueError as error:
             raise ASTConstructionError(f"the template has a stray brace; {_CURE}") from error
         self._parts = [(text, _hole(*field)) for text, *field in parsed]
+        self.fixed = "".join(text for text, _ in self._parts)
         self.holes = [hole for _, hole in self._parts if hole]
         self.names = tuple(dict.fromkeys(hole.name for hole in self.holes))
 

@@ -191,6 +191,11 @@ def is_term(value: object) -> TypeGuard[Term]:
     return isinstance(value, Node) and not isinstance(value, Binding)
 
 
+def is_cut(term: Term) -> TypeGuard[Combinator]:
+    """Whether it is `pieces`: a split by size, where the other is by number."""
+    return isinstance(term, Combinator) and term.op is CombinatorOp.SPLIT and term.data is not None
+
+
 @cache
 def _adapter() -> TypeAdapter[Term]:
     return TypeAdapter(Term)

@@ -3,13 +3,28 @@
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
+from fsm_llm.runtime.pieces import Pieces
 from fsm_llm.types import FSMError, InputError, Json, Record, a_kind
 
 MAX_DEPTH = 64
 MAX_DIGITS = 4000  # Python reads no integer of more than 4,300
 _HUGE = 10**MAX_DIGITS
 _SCALARS = frozenset({str, int, bool, type(None)})
+
+
+class Source(NamedTuple):
+    """A stretch of the input: `document[start:end]`."""
+
+    start: int
+    end: int
+
+
+class Sourced(str):
+    """Text that knows where in a document it came from."""
+
+    sources: tuple[Source, ...] = ()
 
 
 def plain(value: Json, what: str, depth: int = 0) -> Json:
@@ -21,7 +36,9 @@ def plain(value: Json, what: str, depth: int = 0) -> Json:
         return value
     if depth > MAX_DEPTH:
         raise InputError(f"{what[:80]} is nested more than {MAX_DEPTH} deep")
-    if kind is list or kind is tuple:
+    if kind is Sourced:
+        return str(value)
+    if kind is list or kind is tuple or kind is Pieces:
         return [plain(item, f"{what}[{i}]", depth + 1) for i, item in enumerate(value)]
     if isinstance(value, dict):
         kept = {}

@@ -9,11 +9,14 @@ from typing import Any
 
 from fsm_llm.host.threads import call_async, call_blocking
 from fsm_llm.runtime import Request, Watcher
+from fsm_llm.runtime.oracle import Price
 from fsm_llm.types import Json, OracleError
 
 
 class FunctionOracle:
     """Answers with `fn(request)`, blocking or async: text, or a dict if there is a schema."""
+
+    price = Price(0.0, 0.0)  # unless the program's `model` has one
 
     def __init__(self, fn: Callable[[Request], Any]) -> None:
         self._fn = fn

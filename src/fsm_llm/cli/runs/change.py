@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 from fsm_llm.cli.binding import ApiBaseOption, ModelOption, ToolsOption, bind
+from fsm_llm.cli.limits import BudgetOption, PriceOption, limits_in
 from fsm_llm.cli.runs.common import (
     DryRunOption,
     IdArgument,
@@ -54,6 +55,8 @@ def resume(
     tools: ToolsOption = None,
     model: ModelOption = None,
     api_base: ApiBaseOption = None,
+    budget: BudgetOption = None,
+    price: PriceOption = None,
     session: SessionOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -65,10 +68,11 @@ def resume(
     runs, transcript = open_runs(session), (JsonTranscript if as_json else Transcript)(screen)
     before = runs.get(run_id)
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
-        bot = bind(screen, runs.store, run_id, tools, {"model": model, "api_base": api_base})
+        settings = {"model": model, "api_base": api_base, **limits_in(budget, price)}
+        bot = bind(screen, runs.store, run_id, tools, settings)
         started = time.perf_counter()
         try:
-            result = bot.resume(run_id)
+            result = bot.resume(run_id, progress=screen.err.is_terminal)
         except FSMError as error:
             transcript.failure(error)
             raise typer.Exit(1) from None

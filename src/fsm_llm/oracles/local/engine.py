@@ -116,13 +116,17 @@ def _params(key: str, architecture: str) -> Record:
         "endpoint_slots": False,
         "verbosity": 1,  # errors only
         "n_parallel": 2,
-        "n_ctx": 2 * _number("FSM_LLM_CONTEXT", _DEFAULT_CONTEXT),
+        "n_ctx": 2 * context_size(),
         "cache_ram_mib": _SPARE_PREFIXES_MIB,
         "cache_idle_slots": False,
         # A cancelled call stops between batches.
         "n_batch": 512,
         "chat_template": _SMOLLM3_TEMPLATE.strip() if architecture == "smollm3" else "",
     }
+
+
+def context_size() -> int:
+    return _number("FSM_LLM_CONTEXT", _DEFAULT_CONTEXT)
 
 
 def _default_threads() -> int:
