@@ -30,7 +30,7 @@ COMMANDS = {
     "lint": ["lint-imports --no-logo", "ruff format --check", "ruff check"],
     "format": ["ruff check --fix-only", "ruff format"],
     "type-check": ["mypy"],
-    "bench": ["python benchmarks/turn.py", "python benchmarks/stored.py"],
+    "bench": [f"python benchmarks/{name}.py" for name in ("turn", "fanout", "large", "stored")],
     "soak": ["python benchmarks/soak.py"],
     "install": [],
 }

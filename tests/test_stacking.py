@@ -1,5 +1,7 @@
 """Machines pushed on a conversation from Python, and values written between turns."""
 
+import asyncio
+
 import pytest
 
 from fsm_llm import Runs
@@ -126,3 +128,14 @@ def test_a_new_value_from_outside_clears_a_yes_that_was_given():
     assert "ok" not in chat.bot.pop(chat.id).context
     with pytest.raises(InputError, match="would be skipped"):
         chat.bot.restore("order")
+
+
+def test_each_has_an_async_form():
+    chat = Chat(shop())
+
+    async def scene(bot, run):
+        pushed = await bot.apush(run, shop(), shared=["item"])
+        await bot.aupdate(run, {"item": "jug"})
+        return pushed.stack, (await bot.apop(run)).context
+
+    assert asyncio.run(scene(chat.bot, chat.id)) == (("basket",), {"item": "jug"})

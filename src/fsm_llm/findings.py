@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, pairwise
 
 from fsm_llm.runtime.executor import Primitives
-from fsm_llm.runtime.ops import ReduceOp
+from fsm_llm.runtime.ops import ReduceOp, text_within
 from fsm_llm.runtime.pieces import SENTENCE_END
 from fsm_llm.runtime.values import Source, Sourced
 from fsm_llm.types import Record
@@ -101,9 +101,12 @@ def _answer(findings: Findings) -> Sourced:
     )
 
 
-def _rivals(left: Findings, right: Findings) -> Record | None:
-    differ = left and right and left[0]["text"] != right[0]["text"]
-    return {"a": left[0]["text"], "b": right[0]["text"]} if differ else None
+def _are_rivals(left: Findings, right: Findings) -> bool:
+    return bool(left and right and left[0]["text"] != right[0]["text"])
+
+
+def _shown(limit: int) -> Callable[[Findings], str]:
+    return text_within(lambda findings: 4 * limit, lambda findings: findings[0]["text"][:limit])
 
 
 def _notes(limit: int) -> Callable[..., str]:
@@ -114,7 +117,7 @@ def _notes(limit: int) -> Callable[..., str]:
         lines = "".join(f"- {_bare(each['text'])}\n" for each in ranked)
         return lines[:limit] or "(nothing yet)\n"
 
-    return notes
+    return text_within(lambda *hops: 4 * limit, notes)
 
 
 def _concluded(*hops: Findings) -> Sourced:
@@ -131,24 +134,24 @@ def _is_settled(hop: Findings) -> bool:
 # Counting
 
 
-def _units(piece: Record, unit: str) -> Iterator[tuple[int, int]]:
-    """Where the piece's lines or sentences are."""
-    text = piece["text"]
+def _units(text: str, is_midline: bool, unit: str) -> Iterator[tuple[int, int]]:
+    """Where a piece's lines or sentences are."""
     by_line = unit == "line" or (unit == "auto" and "\n" in text.strip())
     ends = [m.end() for m in (re.finditer("\n", text) if by_line else SENTENCE_END.finditer(text))]
     spans = list(pairwise([0, *ends, len(text)]))
     # A line that was too long for its piece has been judged by its beginning.
-    for start, end in spans[by_line and piece["midline"] :]:
+    for start, end in spans[by_line and is_midline :]:
         if _WORD.search(part := text[start:end]):
             yield start + len(part) - len(part.lstrip()), start + len(part.rstrip())
 
 
-def _numbered(unit: str) -> Callable[[Record], str]:
-    def numbered(piece: Record) -> str:
-        texts = (" ".join(piece["text"][a:b].split()) for a, b in _units(piece, unit))
-        return "\n".join(f"{number}. {text}" for number, text in enumerate(texts, 1)) or "(none)"
+def _numbered(unit: str) -> Callable[[str, bool], str]:
+    def numbered(text: str, is_midline: bool) -> str:
+        texts = (" ".join(text[a:b].split()) for a, b in _units(text, is_midline, unit))
+        return "\n".join(f"{number}. {each}" for number, each in enumerate(texts, 1)) or "(none)"
 
-    return numbered
+    # At worst, each line is one letter.
+    return text_within(lambda text, _: 6 + text * (len(f"{text:.0f}") + 4) // 2, numbered)
 
 
 def _labelled(config: Record) -> Callable[[str, Record], Findings]:
@@ -163,7 +166,7 @@ def _labelled(config: Record) -> Callable[[str, Record], Findings]:
         return None
 
     def labelled(answer: str, piece: Record) -> Findings:
-        units, at = list(_units(piece, config["unit"])), piece["start"]
+        units, at = [*_units(piece["text"], piece["midline"], config["unit"])], piece["start"]
         given = {int(n[:9]): label_in(said) for n, said in _LABEL.findall(answer)}
         if not given and len(units) == 1:
             given = {1: label_in(answer)}
@@ -206,7 +209,8 @@ PRIMITIVES: Primitives = {
     "findings.take": _taken,
     "findings.combine": _combined,
     "findings.answer": lambda _: _answer,
-    "findings.rivals": lambda _: _rivals,
+    "findings.rivals": lambda _: _are_rivals,
+    "findings.show": _shown,
     "findings.best": lambda _: lambda *parts: _best(chain(*parts)),
     "findings.notes": _notes,
     "findings.conclude": lambda _: _concluded,

@@ -27,6 +27,7 @@ from fsm_llm import (
     niah_term,
     pairwise_term,
     pieces,
+    record,
 )
 from fsm_llm.stdlib.long_context import (
     aggregate_op,
@@ -68,6 +69,7 @@ def test_the_calls_are_known_at_every_length_and_every_k(factory, length, tau, k
     report, result = bot.explain(inputs=inputs), bot.invoke(inputs=inputs)
     assert report.calls == bot.explain(n=length).calls == (result.oracle_calls,) * 2
     assert sum(each.predicted_calls for each in report.plans) == result.oracle_calls
+    assert report.tokens_in <= 4000 * result.oracle_calls
     assert (result.plan.k_star, result.plan.tau_star, type(result.value)) == (k, tau, str)
     if factory is niah_padded_term and length:
         assert result.oracle_calls == k**result.plan.depth
@@ -308,3 +310,11 @@ def test_a_killed_job_goes_on_where_it_was():
     asked = (first.stdout + second.stdout).splitlines()
     assert len(first.stdout.splitlines()) > 20
     assert len(asked) == len(set(asked)) == 50
+
+
+def test_a_long_input_is_stored_whole():
+    inputs = {"document": 'a "é\\\n😀 \ud800 ' * 120_000, "n": 1, "other": "b" * 1_100_000}
+    bot = Program.from_term(record(a="document", b="other", n="n"), session="a.db", model="local")
+    first = bot.invoke(inputs=inputs, conversation_id="job")
+    assert bot.invoke(inputs=inputs, conversation_id="job") == first
+    assert bot.runs.replay("job").matches

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import contextvars
+import threading
 import time
 from collections.abc import Generator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
 
 from fsm_llm.host.queues import wait_for
@@ -75,24 +77,88 @@ def drive(job: Job[T]) -> Generator[None, None, T]:
                 error = raised
     finally:
         if pool:
-            pool.threads.shutdown(wait=False, cancel_futures=True)
+            pool.close()
 
 
 class _Pool:
+    """A thread for each call under way. An executor's futures would cost more than a call does."""
+
     def __init__(self, step: Step) -> None:
-        self.threads = ThreadPoolExecutor(step.world.concurrency, "fsm-llm")
-        self.flying = 0
-        self._step = step
-        self._landed: SimpleQueue[Future[Task]] = SimpleQueue()
+        self.flying: set[Task] = set()
+        self._step, self._threads = step, 0
+        self._due: SimpleQueue[tuple[contextvars.Context, Task] | None] = SimpleQueue()
+        self._landed: SimpleQueue[Task | BaseException] = SimpleQueue()
 
     def perform(self, tasks: list[Task]) -> list[Task]:
+        self.flying.update(tasks)
         for task in tasks:
-            future = self.threads.submit(contextvars.copy_context().run, self._step.perform, task)
-            future.add_done_callback(self._landed.put)
+            self._due.put((contextvars.copy_context(), task))
+        while self._threads < len(self.flying):
+            threading.Thread(target=self._work, name="fsm-llm", daemon=True).start()
+            self._threads += 1
         landed = [self._landed.get()]
         landed += [self._landed.get() for _ in range(self._landed.qsize())]
-        self.flying += len(tasks) - len(landed)
-        return [future.result() for future in landed]
+        self.flying.difference_update(landed)
+        return _unless_raised(landed)
+
+    def _work(self) -> None:
+        while order := self._due.get():
+            try:
+                self._landed.put(order[0].run(self._step.perform, order[1]))
+            except BaseException as error:
+                self._landed.put(error)
+
+    def close(self) -> None:
+        with suppress(Empty):
+            while self._due.get_nowait():
+                pass
+        for meter in filter(None, (task.meter for task in self.flying)):
+            meter.is_abandoned = True  # it may be waiting for its provider, or to try again
+        for _ in range(self._threads):
+            self._due.put(None)
+
+
+class _Tasks:
+    """The same, for the async driver."""
+
+    def __init__(self, step: Step) -> None:
+        self.flying: dict[Task, asyncio.Task[None]] = {}
+        self._step, self._loop = step, asyncio.get_running_loop()
+        self._landed: list[Task | BaseException] = []
+        self._news: asyncio.Future[None] | None = None
+
+    async def perform(self, tasks: list[Task]) -> list[Task]:
+        for task in tasks:
+            self.flying[task] = self._loop.create_task(self._work(task))
+        if not self._landed:
+            self._news = self._loop.create_future()
+            await self._news
+        landed, self._landed = self._landed, []
+        return _unless_raised(landed)
+
+    async def _work(self, task: Task) -> None:
+        try:
+            self._landed.append(await self._step.aperform(task))
+        except BaseException as error:
+            self._landed.append(error)
+        del self.flying[task]
+        if self._news and not self._news.done():
+            self._news.set_result(None)
+
+    @property
+    def is_idle(self) -> bool:
+        return not (self.flying or self._landed)
+
+    def close(self) -> None:
+        for each in self.flying.values():
+            each.cancel()
+
+
+def _unless_raised(landed: list[Any]) -> list[Task]:
+    for each in landed:
+        if type(each) is not Task:
+            raise each
+    return landed
 
 
 async def run_async(job: Job[T]) -> T:
@@ -125,19 +191,9 @@ def detach(task: asyncio.Future[T]) -> asyncio.Future[T]:
 async def _drive_async(job: Job[T]) -> T:
     work, step = job.work, job.step
     step.is_async = True
-    landed: asyncio.Queue[asyncio.Future[Task]] = asyncio.Queue()
-    flying: set[asyncio.Future[Task]] = set()
+    tasks = _Tasks(step)
     answer: Any = None
     error: BaseException | None = None
-
-    async def together(tasks: list[Task]) -> list[Task]:
-        for task in tasks:
-            flying.add(future := asyncio.ensure_future(step.aperform(task)))
-            future.add_done_callback(landed.put_nowait)
-        done = [await landed.get(), *(landed.get_nowait() for _ in range(landed.qsize()))]
-        flying.difference_update(done)
-        return [future.result() for future in done]
-
     try:
         while True:
             try:
@@ -148,8 +204,10 @@ async def _drive_async(job: Job[T]) -> T:
             answer = error = None
             try:
                 if isinstance(order, list):
-                    is_alone = len(order) == 1 and not flying
-                    answer = [await step.aperform(order[0])] if is_alone else await together(order)
+                    if len(order) == 1 and tasks.is_idle:
+                        answer = [await step.aperform(order[0])]
+                    else:
+                        answer = await tasks.perform(order)
                 elif callable(order):
                     answer = await call_whole(order) if job.store_blocks else order()
                 elif isinstance(order, Future):
@@ -159,5 +217,4 @@ async def _drive_async(job: Job[T]) -> T:
             except BaseException as raised:
                 error = raised
     finally:
-        for each in flying:
-            each.cancel()
+        tasks.close()

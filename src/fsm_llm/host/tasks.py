@@ -10,7 +10,7 @@ from fsm_llm.runtime import Effect, Request
 from fsm_llm.runtime.answers import ThoughtFilter
 from fsm_llm.runtime.execution import Strand
 from fsm_llm.runtime.template import as_text
-from fsm_llm.types import FSMError, Json
+from fsm_llm.types import FSMError, Json, OracleError
 
 
 class Reader(Protocol):
@@ -37,6 +37,7 @@ class Meter:
 
     requests = tokens_in = tokens_out = 0
     dollars: float | None = 0.0
+    is_abandoned = False
     _thoughts: ThoughtFilter | None = None
 
     def __init__(self, reader: Reader | None) -> None:
@@ -47,6 +48,8 @@ class Meter:
         return [self.requests, self.tokens_in, self.tokens_out, self.dollars]
 
     def sending(self) -> None:
+        if self.is_abandoned:
+            raise OracleError("the step has ended")
         self.requests += 1
         if self._reader and self._thoughts:
             self._reader.reset()

@@ -20,6 +20,12 @@ def pure(fn: F) -> F:
     return fn
 
 
+def text_within(tokens: Callable[..., float], fn: F) -> F:
+    """Tell the planner that a primitive gives text of at most `tokens(*those of its arguments)`."""
+    fn.most_tokens = tokens  # type: ignore[attr-defined]
+    return fn
+
+
 @dataclass(frozen=True, slots=True)
 class ReduceOp:
     """A pure fold. `unit` is its value for an empty list."""

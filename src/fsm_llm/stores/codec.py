@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -15,7 +16,7 @@ from fsm_llm.types import Json, Record, StoreError
 
 # A turn stores the run's whole data this often, and else what changed. Reading goes back that far.
 KEYFRAME = 128
-_SMALL = 4096
+_SMALL, _LONG = 4096, 1 << 20
 # What reading raises for bytes that are not what was written.
 DAMAGE = (ValueError, zlib.error, LookupError, TypeError, AttributeError)
 
@@ -34,6 +35,26 @@ def encode(value: Json, place: str, seal: Seal | None, *, lasting: bool = False)
     return sealed(content, place, seal) if seal else content
 
 
+def encode_large(parts: Sequence[Json], place: str, seal: Seal | None) -> bytes:
+    """As `encode`, for a term's journal or turn. Its first part has the inputs, and a long text
+    among those is never in memory a second time."""
+    inputs = parts[0].get("event", {}).get("inputs") if isinstance(parts[0], dict) else None
+    texts = {k: v for k, v in (inputs or {}).items() if type(v) is str and len(v) > _LONG}
+    if not (inputs and texts):
+        return encode(parts, place, seal)
+    mark = os.urandom(16).hex()
+    event = {**parts[0]["event"], "inputs": {**inputs, **dict.fromkeys(texts, mark)}}
+    first, *rest = _slowly([{**parts[0], "event": event}, *parts[1:]], place).split(mark.encode())
+    packer = zlib.compressobj(1)
+    content = bytearray(b"z" + packer.compress(first))
+    for text, after in zip(texts.values(), rest, strict=True):
+        for at in range(0, len(text), _LONG):
+            content += packer.compress(_slowly(text[at : at + _LONG], place)[1:-1])
+        content += packer.compress(after)
+    content += packer.flush()
+    return sealed(bytes(content), place, seal) if seal else bytes(content)
+
+
 def sealed(content: bytes, place: str, seal: Seal) -> bytes:
     return b"s" + seal.close(content, place)
 
@@ -49,7 +70,7 @@ def decode(content: bytes, place: str, seal: Seal | None) -> Json:
     if seal:
         content = seal.open(content[1:], place)
     if content[:1] == b"z":
-        content = zlib.decompress(content[1:])
+        content = zlib.decompress(memoryview(content)[1:])
     try:
         return from_json(content, cache_strings="keys")
     except ValueError:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import re
 from collections import deque
 from collections.abc import Callable
@@ -19,7 +20,7 @@ class FunctionOracle:
     price = Price(0.0, 0.0)  # unless the program's `model` has one
 
     def __init__(self, fn: Callable[[Request], Any]) -> None:
-        self._fn = fn
+        self._fn, self._is_async = fn, inspect.iscoroutinefunction(fn)
 
     def ask(self, request: Request, watcher: Watcher) -> Json:
         watcher.sending()
@@ -27,7 +28,8 @@ class FunctionOracle:
 
     async def aask(self, request: Request, watcher: Watcher) -> Json:
         watcher.sending()
-        return _streamed(await call_async(self._fn, request), request, watcher)
+        answer = self._fn(request) if self._is_async else call_async(self._fn, request)
+        return _streamed(await answer, request, watcher)
 
 
 def _streamed(answer: Json, request: Request, watcher: Watcher) -> Json:

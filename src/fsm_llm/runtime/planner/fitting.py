@@ -52,8 +52,7 @@ def _size(model: ModelFacts, fixed: int, data: Record) -> int:
     costs, size = {}, largest
     while size >= SMALLEST:
         tokens_in = (fixed + size) / _CHARACTERS_A_TOKEN
-        call = price.of(tokens_in, size * ratio if ratio else answer)
-        costs[size] = call / Cut(size, data["cut"]["overlap"]).stride
+        costs[size] = price.of(tokens_in, answer) / Cut(size, data["cut"]["overlap"]).stride
         size = size * 7 // 8
     cheapest = min(costs.values(), default=inf)
     return min(size for size, cost in costs.items() if cost <= cheapest * _PREMIUM)

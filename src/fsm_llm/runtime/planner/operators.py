@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from math import inf
 
 from fsm_llm.runtime import ops
+from fsm_llm.runtime.code import unchanged
 from fsm_llm.runtime.logic import EVERYTHING, compile_guard, compile_rule, keys_read
 from fsm_llm.runtime.pieces import Cut, Pieces
 from fsm_llm.runtime.planner.values import (
@@ -69,8 +70,14 @@ def _length(whole: Value) -> int | None:
     return None
 
 
-def length(whole: Value) -> Value:
-    return _NUMBER if (count := _length(whole)) is None else count
+def primitive(fn: Callable[..., Json], args: Sequence[Value]) -> Value:
+    if fn is ops.length:
+        return _NUMBER if (count := _length(args[0])) is None else count
+    if fn is unchanged:
+        return args[0]
+    if tokens := getattr(fn, "most_tokens", None):
+        return Unknown(tokens(*map(size_of, args)), is_text=True)
+    return opaque(*args)
 
 
 def _part(whole: Value, span: range) -> Value:

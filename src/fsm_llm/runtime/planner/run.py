@@ -321,10 +321,9 @@ class _Planner:
                 return operators.field(args[0], data)
             case Op.RULE:
                 return (operators.guard if data["guard"] else operators.rule)(data["logic"], *args)
-            case Op.CALL if are_known:
-                return primitive_of(term, self.primitives)(*args)
             case Op.CALL:
-                return operators.length(*args) if data["name"] == "length" else opaque(*args)
+                fn = primitive_of(term, self.primitives)
+                return fn(*args) if are_known else operators.primitive(fn, args)
             case Op.SPLIT:
                 return self.split(term, *args)
             case _:

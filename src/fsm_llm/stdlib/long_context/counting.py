@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from fsm_llm.runtime import Term
-from fsm_llm.runtime.dsl import chain, leaf, pieces, primitive
+from fsm_llm.runtime.dsl import chain, field, leaf, pieces, primitive
 from fsm_llm.runtime.template import escape
 from fsm_llm.stdlib.long_context.sweep import checked, in_code, sweep
 from fsm_llm.types import ConfigurationError, Record
@@ -59,7 +59,14 @@ def count_term(
     prompt = "Lines:\n{lines}\n\n" + escape(f"We want to answer: {question}\n{task}")
     answer = leaf(prompt, system=_SYSTEM, examples=_example(reading), temperature=0, name="label")
     read = chain(
-        [("lines", primitive("findings.number", unit, "piece"))],
+        [
+            (
+                "lines",
+                primitive(
+                    "findings.number", unit, *(field("piece", key) for key in ("text", "midline"))
+                ),
+            )
+        ],
         primitive("findings.label", {**reading, "unit": unit}, answer, "piece"),
     )
     parts = pieces(input_var, tau, overlap=False, answer_ratio=_ANSWER_RATIO)

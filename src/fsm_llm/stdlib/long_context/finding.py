@@ -5,7 +5,6 @@ from __future__ import annotations
 from fsm_llm.findings import NOT_FOUND
 from fsm_llm.runtime import Term
 from fsm_llm.runtime.dsl import (
-    Expr,
     abs_,
     case_,
     chain,
@@ -13,7 +12,6 @@ from fsm_llm.runtime.dsl import (
     leaf,
     length,
     literal,
-    peek,
     pieces,
     primitive,
     reduce_,
@@ -112,11 +110,13 @@ def _judged(question: str) -> Combine:
         temperature=0,
         name="judge",
     )
-    shown: list[tuple[str, Expr]] = [(n, peek(field("rivals", n), _LONGEST_RIVAL)) for n in "ab"]
+    rivals = {"a": "left", "b": "right"}
+    shown = {name: primitive("findings.show", _LONGEST_RIVAL, x) for name, x in rivals.items()}
     judged = chain(shown, case_(field(verdict, "better"), {"A": "left", "B": "right"}))
-    match = chain(
-        [("rivals", primitive("findings.rivals", None, "left", "right"))],
-        switch("rivals", {None: primitive("findings.best", None, "left", "right")}, judged),
+    match = switch(
+        primitive("findings.rivals", None, "left", "right"),
+        {True: judged},
+        primitive("findings.best", None, "left", "right"),
     )
     fold = abs_("left", abs_("right", match))
     return lambda found: chain(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from fsm_llm.findings import LEAD, NOT_FOUND
 from fsm_llm.runtime import Term
-from fsm_llm.runtime.dsl import Expr, call, chain, literal, peek, pieces, primitive, rule, switch
+from fsm_llm.runtime.dsl import Expr, call, chain, literal, pieces, primitive, rule, switch
 from fsm_llm.stdlib.long_context.sweep import asking, checked, in_code, sweep
 from fsm_llm.types import ConfigurationError, require_count
 
@@ -71,8 +71,7 @@ def _names(what: str, hops: int) -> list[str]:
 
 
 def _hop(question: str, k: int, names: list[str], n: int, op: str) -> list[tuple[str, Expr]]:
-    # The peek changes nothing, but it tells the planner how long the notes can be.
-    notes = peek(primitive("findings.notes", MAX_NOTES, *names[:n]), MAX_NOTES)
+    notes = primitive("findings.notes", MAX_NOTES, *names[:n])
     read = asking(question, _TASK, "hop", with_notes=True)
     return [("notes", notes), (names[n], sweep("parts", k, read, in_code("all", op)))]
 

@@ -13,6 +13,7 @@ from fsm_llm.runtime.dsl import (
     fmap,
     leaf,
     length,
+    literal,
     peek,
     primitive,
     split,
@@ -48,7 +49,7 @@ def sweep(parts: Expr, k: int, read: Term, combine: Combine) -> Term:
     """`read` is a term over `piece`, and its value is that piece's findings."""
     alone = fmap(abs_("piece", read), peek("part", 1))
     divided = fmap("read", split("part", k))
-    body = combine(switch(length("part"), {0: alone, 1: alone}, divided))
+    body = combine(switch(length("part"), {0: literal([]), 1: alone}, divided))
     return app(fix(abs_("read", abs_("part", body)), _DEEPEST), parts)
 
 

@@ -6,6 +6,7 @@ import hmac
 import logging
 import os
 from collections.abc import Collection, Hashable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,6 +35,7 @@ _APPEND = (
 )
 _FENCE = f"SELECT {queue.HOLDS}, key, turns FROM (SELECT 1) LEFT JOIN runs ON id = ?1"
 _PAGE = 256
+_encode_lasting = partial(codec.encode, lasting=True)
 
 
 class _Encoded(NamedTuple):
@@ -221,17 +223,18 @@ class SQLiteStore:
     def _encode(self, commit: Commit) -> _Encoded:
         run, before, seal = commit.run, commit.before, self._seal_of(commit.run)
         data = before.data if before else {}
+        is_term = run.kind == "term"
+        encode_turn = codec.encode_large if is_term else _encode_lasting
         turns = [
-            (n, message_id, codec.encode(body, f"{run.id}/turn {n}", seal, lasting=True))
+            (n, message_id, encode_turn(body, f"{run.id}/turn {n}", seal))
             for (n, message_id, _, _), body in codec.as_deltas(data, commit.turns)
         ]
         content = None
         if commit.turns or not before or _is_newly_sealed(commit):
             data = commit.turns[-1].data if commit.turns else data
             content = codec.encode(data, f"{run.id}/data", seal)
-        journal = (
-            codec.encode(commit.journal, f"{run.id}/journal", seal) if commit.journal else None
-        )
+        encode = codec.encode_large if is_term else codec.encode
+        journal = encode(commit.journal, f"{run.id}/journal", seal) if commit.journal else None
         return _Encoded(seal, content, turns, journal)
 
 
