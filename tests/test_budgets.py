@@ -93,6 +93,8 @@ def test_retries_are_charged_and_stay_charged(invoke):
             with pytest.raises(BudgetExceededError):
                 invoke(bot, inputs={"xs": [1, 2, 3]}, conversation_id="job")
             assert len(server.requests) == 7
+        with pytest.raises(BudgetExceededError, match=r"2 calls spent.*HTTP 429"):
+            invoke(bot, inputs={"xs": [1]}, budget=Budget(calls=2))
 
 
 def test_a_call_waits_for_the_room_that_others_have_reserved(invoke):
@@ -227,3 +229,14 @@ def test_a_cancelled_wait_gives_its_place_up(limited):
     with ChatServer(lambda body: time.sleep(0.05) or "Hello") as server:
         bot = Program.from_term(EACH, model="openai/x", api_base=server.url)
         assert asyncio.run(scene(bot)).value == ["Hello"]
+
+
+def test_async_calls_may_end_in_any_order():
+    async def answer(request):
+        for _ in range(int(request.messages[-1]["content"][4:])):
+            await asyncio.sleep(0)
+        return "Done"
+
+    bot = Program.from_term(EACH, oracle=FunctionOracle(answer), concurrency=5)
+    run = bot.ainvoke(inputs={"xs": [0, 7, 1, 30, 2, 3, 9, 4, 0, 5]})
+    assert asyncio.run(asyncio.wait_for(run, 30)).value == ["Done"] * 10

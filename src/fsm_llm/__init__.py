@@ -72,7 +72,7 @@ if TYPE_CHECKING:
         unregister_harness_profile,
         unregister_provider_profile,
     )
-    from fsm_llm.program import CostAccumulator, LeafCall, Program, Result
+    from fsm_llm.program import CostAccumulator, LeafCall, Program, Result, Worker
     from fsm_llm.runs import Runs
     from fsm_llm.runtime import (
         BUILTIN_OPS,
@@ -119,6 +119,7 @@ if TYPE_CHECKING:
         rule,
         split,
         var,
+        wait,
     )
     from fsm_llm.runtime.ops import pure
     from fsm_llm.runtime.planner import ExplainOutput, Plan, PlanInputs, plan
@@ -275,6 +276,7 @@ __all__ = [
     "TransitionEvaluatorConfig",
     "Usage",
     "Var",
+    "Worker",
     "WorkingMemory",
     "abs_",
     "aggregate_term",
@@ -334,6 +336,7 @@ __all__ = [
     "var",
     "visualize_fsm_ascii",
     "visualize_fsm_from_file",
+    "wait",
     "wrap_into_json_response",
 ]
 

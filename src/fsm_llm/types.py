@@ -71,6 +71,11 @@ def require_count(name: str, value: object, least: int) -> None:
         raise ConfigurationError(f"{name} must be a whole number of at least {least}")
 
 
+def whole(value: Any) -> Any:
+    """1e6 as an int, and any other value as it is."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def a_kind(value: object) -> str:
     """A value's type, for a sentence: "an int"."""
     name = type(value).__name__
@@ -129,6 +134,10 @@ class TransitionEvaluationError(FSMError):
 
 class InvariantError(FSMError):
     """A state was about to be entered while one of its invariants did not hold."""
+
+
+class RunFailedError(FSMError):
+    """A machine has come to a final state with an `error`, or a child of its has failed."""
 
 
 # The call is wrong: change the arguments or the settings.
@@ -231,6 +240,14 @@ class UnstorableResultError(ToolExecutionError):
 
 class OutcomeUnknownError(ToolError):
     """A tool may have acted, but no result is on record. A tool that cannot tell raises it too."""
+
+
+class TimedOutError(FSMError):
+    """A call was still under way when its time was up."""
+
+
+class ToolTimedOutError(TimedOutError, OutcomeUnknownError):
+    """And it was a tool's that is not idempotent, so it may yet act."""
 
 
 class HandlerSystemError(FSMError):

@@ -319,3 +319,10 @@ def test_a_yes_to_a_line_that_reads_values_back_adds_nothing():
     chat = form(line, payee=text, sum=text, fee=text, receipt={"type": "boolean"})
     before = chat.say("sixty bucks to Al", payee="Al", sum="sixty bucks").context
     assert chat.say("yes", sum="$60", fee="2 pounds", receipt=False).context == before
+
+
+def test_asking_about_a_field_gives_it_no_value():
+    chat = form(price={"enum": ["cheap", "dear"]}, address={"type": "string"}, a={}, b={})
+    turn = chat.say("Is it cheap? What's their address?", price="cheap", address="their address")
+    assert turn.context == {}
+    assert chat.say("Can you find a cheap one?", price="cheap").context == {"price": "cheap"}

@@ -208,6 +208,8 @@ def test_each_line_or_sentence_is_counted_once(tau, joint):
         ("How many are 'heron'?", ("heron", "crane"), "66"),
         ("Is 'crane' more common than 'heron'?", (), "less common than"),
         ("Tally the birds", (), "heron: 66\ncrane: 34"),
+        ("How many more heron than crane?", ("heron", "crane"), "heron: 66\ncrane: 34"),
+        ("Which is the second most common?", (), "heron: 66\ncrane: 34"),
     ],
 )
 def test_code_answers_from_the_labels(question, labels, value):

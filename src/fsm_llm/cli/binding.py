@@ -80,6 +80,7 @@ def _needs(store: Store, source: FSMDefinition | Term | str) -> tuple[set[str], 
     from fsm_llm.formats import load_definition
     from fsm_llm.host.compiled import source_of
     from fsm_llm.machine import FSMDefinition
+    from fsm_llm.machine.graph import tools_in
     from fsm_llm.runs import Runs
     from fsm_llm.runtime.check import needs_of
 
@@ -93,5 +94,4 @@ def _needs(store: Store, source: FSMDefinition | Term | str) -> tuple[set[str], 
         # Not by name alone: another bot of that name must not get a make-believe tool.
         apps = (app for app in BUNDLED.values() if load_definition(app.path) == found)
         bundled = next((app.tools for app in apps), [])
-    invokes = (state.invoke for each in found.family() for state in each.states.values())
-    return {each.tool for each in invokes if each and each.tool}, bundled
+    return {tool for tool, _, _ in tools_in(found)}, bundled

@@ -43,6 +43,8 @@ def evaluate(
         if kept and "run_id" in error.details:
             larger = " and a larger --budget" * isinstance(error, BudgetExceededError)
             screen.note(f"The finished calls are kept. Go on with --resume {run_id}{larger}.")
+        elif lasts and not kept and not resumed:
+            screen.note("It did not begin, so there is nothing to resume.")
         return 1
     seconds = time.perf_counter() - began
     if as_json:

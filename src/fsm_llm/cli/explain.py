@@ -105,7 +105,8 @@ def _show(screen: Screen, program: Program, report: ExplainOutput) -> None:
     for number, plan in enumerate(report.plans, 1):
         shape = f"k* = {plan.k_star}, tau* = {plan.tau_star:,}, " * (plan.k_star > 1)
         calls = _number(plan.predicted_calls)
-        screen.say(f"Fix {number}: {shape}depth {plan.d}, predicted calls {calls}")
+        depth = f"depth {plan.d}, " * (plan.predicted_calls < inf)
+        screen.say(f"Fix {number}: {shape}{depth}predicted calls {calls}")
     for note in report.notes:
         screen.say(note)
 

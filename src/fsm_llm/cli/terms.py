@@ -51,6 +51,8 @@ def find_term(target: str, args: list[str] | None) -> Found | None:
     from fsm_llm.formats.documents import read_term
     from fsm_llm.runtime import is_term
 
+    if target.endswith(".py"):
+        raise ConfigurationError(f"name the term or the factory in it, as in {target}:NAME")
     if os.path.exists(target) or not (match := _FACTORY.fullmatch(target)):
         if (term := read_term(target)) and args:
             raise typer.BadParameter("a term's file takes --input, not --arg")

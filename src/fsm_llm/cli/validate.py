@@ -42,7 +42,7 @@ def validate(
 
 def _verdict(report: Report) -> list[Span]:
     counts = {
-        "state": len(report.definition.states) if report.definition else 0,
+        "state": len(report.definition.flat.states) if report.definition else 0,
         "error": len(report.errors),
         "warning": len(report.warnings),
     }

@@ -10,12 +10,13 @@ from fsm_llm.compat.sessions import SessionState
 from fsm_llm.host import Job, Step, run_blocking
 from fsm_llm.host.bindings import check_owner
 from fsm_llm.host.custody import Custody, holding
+from fsm_llm.host.edits import edited
 from fsm_llm.host.events import checked_id, result_of
 from fsm_llm.host.schedule import Work
 from fsm_llm.host.step import NO_WORLD
 from fsm_llm.machine.definition import is_internal
 from fsm_llm.program import Program, Result
-from fsm_llm.runs.edits import edited, forked
+from fsm_llm.runs.edits import forked
 from fsm_llm.runtime.values import copied
 from fsm_llm.stores import Commit, Run, Stored, Turn
 from fsm_llm.types import InputError, Json, Record, UnknownConversationError

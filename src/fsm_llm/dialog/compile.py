@@ -15,6 +15,7 @@ from fsm_llm.dialog.transfer import schemas_of
 from fsm_llm.dialog.validate import ensure_valid
 from fsm_llm.handlers import HandlerTiming as At
 from fsm_llm.handlers import hook
+from fsm_llm.machine.chart.compile import compile_chart, on_model
 from fsm_llm.machine.compile import arguments, by_state, compile_moves, invocation
 from fsm_llm.machine.definition import FSMDefinition, State
 from fsm_llm.machine.graph import keys_in_rules, keys_written
@@ -43,6 +44,9 @@ PRIMITIVES: Primitives = {
         lambda run: run["repair"] == "question" and run["state"] in says
     ),
     "dialog.may_pass": turn.may_pass,
+    "dialog.woken": lambda _: turn.woken,
+    "dialog.is_quiet": turn.is_quiet,
+    "dialog.for_child": nested.for_child,
     "dialog.remember": checks.remember,
     "dialog.go_back": checks.go_back,
     "dialog.history": lambda _: reply.history,
@@ -74,7 +78,7 @@ def compile_turn(
     definition: FSMDefinition, exchanges: int, length: int, *, is_child: bool = False
 ) -> Term:
     """`compile_fsm` without its checks: a stored definition must outlive stricter ones."""
-    dialog = _Dialog(definition)
+    dialog = _Dialog(definition := definition.flat)
 
     def whole(timing: At) -> Expr:
         """A hook that is about the conversation, and not about each machine in it."""
@@ -94,18 +98,21 @@ def compile_turn(
         ),
     )
     events = {"message": heard, "end": _step("with", {"status": "done"})}
+    if definition.is_chart:
+        events |= dict.fromkeys(["event", "timer"], app("move", _step("woken", None, "event")))
     ending = _if(
         _step("stands"), _then(_step("with", {"halted": False}), whole(At.END_CONVERSATION))
     )
     failed = _then(_step("scrub", dialog.fields.sensitive), whole(At.ERROR))
     inputs: list[tuple[str, Expr]] = [(n, field("given", n)) for n in ("snapshot", "event")]
-    children = [
-        (
-            f"{name}_machine",
-            abs_("given", chain(inputs, compile_turn(each, exchanges, length, is_child=True))),
+    children = []
+    for name, each in definition.children.items():
+        own, work = (
+            compile_turn(each, exchanges, length, is_child=True),
+            definition.states[name].invoke,
         )
-        for name, each in definition.children.items()
-    ]
+        step = on_model(chain(inputs, own), work.model if work else None)
+        children.append((f"{name}_machine", abs_("given", step)))
     return chain(
         [
             ("event", "event"),  # a bound name is quicker to read than an input
@@ -165,11 +172,16 @@ class _Dialog:
         return primitive("dialog.begin", config, "snapshot", "event")
 
     def moves(self) -> Term:
-        passes = {
-            name: _step("may_pass", {"asks": asks, "defaults": self._defaults(asks)})
+        asked = {
+            name: {"asks": asks, "defaults": self._defaults(asks)}
             for name, asks in self.fields.asks.items()
             if is_passable(self.fields, self.forms, name)
         }
+        if self.definition.is_chart:
+            given = _step("for_child", self.fields.sensitive, "event")
+            steps = {name: self._child(name, given) for name in self.definition.children}
+            return compile_chart(self.definition, self.confirmations, asked, steps)
+        passes = {name: _step("may_pass", config) for name, config in asked.items()}
         starts = {
             name: self._child(name, _step("opening", None, "event", arguments(state.invoke)))
             for name, state in self.definition.states.items()
@@ -178,6 +190,8 @@ class _Dialog:
         return compile_moves(self.definition, self.confirmations, passes, starts)
 
     def to_child(self) -> Term:
+        if self.definition.is_chart:
+            return app("move", _step("with", {"visits": {}, "next": "pass"}))
         given = _step("passing_on", self.fields.sensitive, "event")
         steps = by_state({name: self._child(name, given) for name in self.definition.children})
         return _then(_step("with", {"visits": {}}), steps, _unless_halted(app("move", "run")))
@@ -188,6 +202,7 @@ class _Dialog:
         assert invoke.machine
         config = {
             **invocation(self.definition, name),
+            **({"final": False} if self.definition.is_chart else {}),
             "returns": invoke.returns,
             "merge": invoke.merge,
             "schemas": schemas_of(self.definition),
@@ -314,7 +329,11 @@ class _Dialog:
             for name, state in states.items()
             if state.say is not None
         }
-        written = {n: self._written(n, state) for n, state in states.items() if n not in says}
+        written = {
+            n: self._written(n, state)
+            for n, state in states.items()
+            if n not in says and state.talks
+        }
         # After a failure no call is made, but a fixed line for the state reached still holds.
         after_error = switch(
             field("run", "status"), {"failed": literal(None)}, by_state(says, literal(None))
@@ -329,6 +348,8 @@ class _Dialog:
             aside = _step("aside", None, answer, by_state(says))
             text = switch(_step("is_aside", list(says)), {False: text}, aside)
         text = switch(field("run", "error"), {None: text}, after_error)
+        if self.definition.is_chart:
+            text = switch(_step("is_quiet", [*says, *written]), {True: literal(None)}, text)
         fixed = switch(field("run", "line"), {None: text}, field("run", "line"))
         return _step("replied", None, attempt(fixed))
 
@@ -364,7 +385,10 @@ class _Dialog:
             }
             for name, form in self.forms.items()
         }
-        config = {"sensitive": self.fields.sensitive, "states": states, "wording": self.wording}
+        family = (state for each in self.definition.family() for state in each.states.values())
+        # A machine that never talks has nobody to apologise to.
+        wording = self.wording if any(s.talks for s in family) else dict.fromkeys(self.wording, "")
+        config = {"sensitive": self.fields.sensitive, "states": states, "wording": wording}
         return _step("finish", {**config, **limits})
 
 

@@ -6,7 +6,7 @@ this follows the machine's own graph, with the planner's algebra and its prices 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from graphlib import TopologicalSorter
 from itertools import count
@@ -17,6 +17,7 @@ from fsm_llm.dialog.forms import forms_of, is_passable
 from fsm_llm.dialog.reply import MAX_KNOWN, MAX_SHOWN
 from fsm_llm.machine.definition import FSMDefinition
 from fsm_llm.machine.graph import edges, explore, repair_states, rests_on_wording
+from fsm_llm.runtime.executor import Primitives
 from fsm_llm.runtime.planner.cost import FREE, Cost, either, in_turn
 from fsm_llm.runtime.planner.prompts import Models, Prompt
 from fsm_llm.runtime.planner.values import Unknown
@@ -29,6 +30,8 @@ class Limits(NamedTuple):
     exchanges: int
     length: int  # of a message; each character is taken for a token
     has_handlers: bool  # one of them may block any move
+    tools: Mapping[str, object]
+    primitives: Primitives
 
 
 class Outcome(NamedTuple):
@@ -58,14 +61,22 @@ class MachineCost:
         limits: Limits,
         numbers: Iterator[int] | None = None,
     ) -> None:
-        self._definition, self._limits, self._states = definition, limits, definition.states
+        self._definition = definition = definition.flat
+        self._limits, self._states = limits, definition.states
         self._fields = Fields(definition)
         self._forms = forms_of(self._fields)
         self._children: dict[str, MachineCost] = {}
         self._calls: dict[str, Cost] = {}
         self.leaves: dict[str, Cost] = {}
-        self._read(term, models, numbers or count(1))
+        self._models = models
+        self._read(term, numbers or count(1))
+        self.start: Outcome
+        self.first: Outcome
+        self.turns: dict[str, Outcome]
+        self._follow()
 
+    def _follow(self) -> None:
+        definition = self._definition
         onward = {name: self._onward(name) for name in self._states}
         self._reach = {name: set(explore(onward[name], onward.__getitem__)) for name in onward}
         for name, child in self._children.items():
@@ -83,15 +94,17 @@ class MachineCost:
             ]
         )
 
-    def _read(self, term: Term, models: Models, numbers: Iterator[int]) -> None:
+    def _read(self, term: Term, numbers: Iterator[int]) -> None:
         assert isinstance(term, Let)
         own: list[Term] = []
+        models = self._models
         for binding in term.bindings:
             state = binding.name.removesuffix("_machine")
             child = self._definition.children.get(state) if state != binding.name else None
             if child and isinstance(binding.value, Abs):
                 body = binding.value.body
-                self._children[state] = MachineCost(child, body, models, self._limits, numbers)
+                kind = type(self) if child.is_chart else MachineCost
+                self._children[state] = kind(child, body, models, self._limits, numbers)
             else:
                 own.append(binding.value)
         sizes = self._sizes()
@@ -100,6 +113,7 @@ class MachineCost:
             known = self._calls.get(str(leaf.name), cost)
             self._calls[str(leaf.name)] = either([cost, known])
             self.leaves[leaf_id(next(numbers), leaf)] = cost.repeated(0, 1)
+        self._own_leaves = list(self.leaves)
 
     def _sizes(self) -> dict[str, Unknown]:
         message, names = self._limits.length + _MESSAGE_FRAME, self._fields.by_name

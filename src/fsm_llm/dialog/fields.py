@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from fsm_llm.dialog.implied import Implications, gate_keys, listed_keys, typed_schema
 from fsm_llm.dialog.masking import looks_secret
 from fsm_llm.machine.definition import FORMAT, FieldSpec, FSMDefinition, State, is_internal
-from fsm_llm.machine.graph import edges, explore, guard_of, keys_written
+from fsm_llm.machine.graph import actions_in, edges, explore, guard_of, keys_written
 from fsm_llm.runtime.logic import keys_read
 from fsm_llm.types import Record
 
@@ -34,7 +34,7 @@ class Fields:
     """A definition's model-writable fields, declared or implied."""
 
     def __init__(self, definition: FSMDefinition) -> None:
-        self.definition = definition
+        self.definition = definition = definition.flat
         self.declared = definition.fields is not None
         # Corrections and passing belong to format 5.
         self.modern = definition.format >= FORMAT
@@ -44,6 +44,7 @@ class Fields:
         self.defaults = {k: s.default for k, s in specs.items() if s.default is not None}
         # Without `fields`, a tool's result is the one thing known to be the host's.
         results = {state.invoke.into for state in definition.states.values() if state.invoke}
+        results |= {each.into for _, each in actions_in(definition)}
         self._hosts = (
             {k for k, s in specs.items() if s.source == "host"} if self.declared else results
         )
@@ -84,7 +85,7 @@ class Fields:
     def _waiting(self) -> Iterator[tuple[str, State]]:
         """The states that take a message."""
         states = self.definition.states.items()
-        return ((name, state) for name, state in states if state.transitions and not state.invoke)
+        return ((name, state) for name, state in states if state.listens)
 
     def _implied_asks(self) -> dict[str, list[str]]:
         implied, asks = Implications(self.definition), {}

@@ -9,7 +9,8 @@ from itertools import combinations, islice
 from fsm_llm.dialog.fields import Field, Fields
 from fsm_llm.dialog.implied import Implications, extraction_text
 from fsm_llm.dialog.repair import WISHES
-from fsm_llm.machine.definition import ClassificationExtractionConfig, State, Transition
+from fsm_llm.machine.definition import State, Transition
+from fsm_llm.machine.extraction import ClassificationExtractionConfig
 from fsm_llm.machine.graph import logic_of, rests_on_wording
 from fsm_llm.machine.values import types_of
 from fsm_llm.runtime.logic import keys_read
@@ -93,7 +94,7 @@ def forms_of(fields: Fields) -> dict[str, Form]:
     wishes = [wish for wish, switch in WISHES.items() if getattr(repairs, switch)]
     forms = {}
     for name, state in states:
-        if not state.transitions:
+        if not (state.listens if state.type else state.transitions):
             continue
         own = fields.asks.get(name, [])
         skipped = {*own, *labels}

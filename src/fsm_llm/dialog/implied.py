@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from fsm_llm.machine.definition import FieldExtractionConfig, FSMDefinition, State
+from fsm_llm.machine.definition import FSMDefinition, State
+from fsm_llm.machine.extraction import FieldExtractionConfig
 from fsm_llm.machine.graph import keys_in_rules, required_by, rules
 from fsm_llm.runtime.logic import operations
 from fsm_llm.types import Record
@@ -75,7 +76,7 @@ class Implications:
     """Reads keys and their types off a file's lists, instructions and guards."""
 
     def __init__(self, definition: FSMDefinition) -> None:
-        states = definition.states.values()
+        states = definition.flat.states.values()
         self._known = keys_in_rules(definition) | {k for s in states for k in listed_keys(s)}
         self._values: set[str] = set()
         self._schemas: dict[str, Record] = {}

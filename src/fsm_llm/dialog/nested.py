@@ -33,6 +33,21 @@ def passing_on(sensitive: Record) -> Callable[[Record, Record], Record]:
     return inputs
 
 
+def for_child(sensitive: Record) -> Callable[[Record, Record], Record]:
+    """The inputs for the step that a statechart wants one of its machines to take."""
+    message = passing_on(sensitive)
+
+    def inputs(run: Record, event: Record) -> Record:
+        wanted, now = run["for_child"], {"time": run["context"]["_timestamp"]}
+        if wanted["type"] == "start":
+            return opening(run, event | now, wanted["args"])
+        if wanted["type"] == "message":
+            return message(run, event)
+        return {"snapshot": run["child"], "event": wanted | now}
+
+    return inputs
+
+
 def taken_back(config: Record) -> Callable[[Record, Record], Record]:
     """The parent after a step of the child's."""
     ended, veil, name = after_work(config), Veil(config["sensitive"]), config["tool"]
@@ -48,8 +63,10 @@ def taken_back(config: Record) -> Callable[[Record, Record], Record]:
         outcome = attempted["value"]
         if (child := outcome["snapshot"]) is None:
             # To wait here without the child would let the next message go around it.
-            must_end = has_acted(run) and not run["child"]
-            return failed(run, outcome["error"]) if must_end else stopped(run, outcome["error"])
+            must_end = (has_acted(run) or run.get("is_due")) and not run["child"]
+            if must_end:
+                return failed(run, outcome["error"])
+            return stopped(run, outcome["error"], rejected=bool(run["child"]))
         heard = [each["content"] for each in outcome["messages"] if each["role"] == "user"]
         run = {
             **run,
@@ -57,6 +74,7 @@ def taken_back(config: Record) -> Callable[[Record, Record], Record]:
             "spoken": [*run["spoken"], outcome["reply"]],
             "trail": (*run["trail"], ("read", config["reads"]), ("acted", None)),
             "next": "rest",
+            "from_child": outcome.get("outbox", ()),
         }
         if child["status"] == "waiting":
             run = {**run, "child": child, "line": ""}
@@ -86,7 +104,8 @@ def taken_back(config: Record) -> Callable[[Record, Record], Record]:
         except InputError as error:
             return failed(run, Failure(ToolExecutionError(f"{name!r} has ended, but {error}")))
         shown = {k: HIDDEN if veil.covers(k) else values[k] for k in values if not is_internal(k)}
-        result = {"value": {**shown, "_state": child["state"]}, "error": None}
+        output = child.get("chart", {}).get("output") or {**shown, "_state": child["state"]}
+        result = {"value": output, "error": None}
         return ended({**run, "context": context}, result)
 
     return take

@@ -158,7 +158,7 @@ def reply_leaf(definition: FSMDefinition, name: str, state: State) -> Leaf:
     """Its variables: `history`, which ends with the user's message; `known`; `notes`."""
     task = state.response_instructions or state.instructions or state.purpose or state.description
     if not task:
-        task = "Ask for what you still need." if state.transitions else "Close the conversation."
+        task = "Close the conversation." if state.is_final else "Ask for what you still need."
     return leaf(
         "(Not from the user.)\n{known}{notes}" + escape(f"Your next message: {task}"),
         system=_voice(definition),

@@ -28,6 +28,7 @@ from fsm_llm.types import InputError, Json, Record
 FEW = 3  # fields in one state
 _PRONOUNS = frozenset({"he", "she", "him", "her", "it", "they", "them", "there"})
 _VAGUE = frozenset({"someone", "somebody", "something", "somewhere", "sometime"})
+_ARTICLES = frozenset({"a", "an", "the", "their", "its", "some"})
 _SHORT_ANSWER = 6  # words
 _SUM = re.compile(r"[$€£¥₹] ?\d[\d,.]*")
 MAX_VALUE = 10_000  # characters
@@ -201,6 +202,8 @@ class Slot:
             return self.own or is_correction or mentions(value, message)
         if self._is_prose and as_text(value).casefold() in (_PRONOUNS if known else _VAGUE):
             return False  # it stands for the value that is known, or for none
+        if self._is_prose and self._needs_cue and self._only_names_it(as_text(value)):
+            return False
         if not self._quoted or grounded(value, [message]):
             return True
         if self._is_email and grounded(value, [with_symbols(message)]):
@@ -212,17 +215,25 @@ class Slot:
         earlier = [each["content"] for each in run["history"] if each["role"] == "user"]
         return grounded(value, [message, *earlier, as_text(known)])
 
+    def _only_names_it(self, text: str) -> bool:
+        """As "their address" does, or "a restaurant" for a restaurant's name."""
+        about = f"{self.name} {self.field.schema.get('description', '')}"
+        own = set(re.findall(r"[a-z]+", about.casefold()))
+        words = {*text.casefold().split()} - _ARTICLES
+        return bool(words) and text.islower() and words <= own and touches(self.name, text)
+
     def _has_cue(self, value: Json, run: Record) -> bool:
         """Whether the message speaks of a choice, or answers a question about it."""
         schema, message = self.field.schema, run["message"]
+        told = stance.without_enquiries(message)
         if not (isinstance(value, bool) or "enum" in schema) or not message.isascii():
             return True
         if isinstance(value, bool):
-            is_said = touches(self.name, message)
+            is_said = touches(self.name, told)
         elif isinstance(value, int | float):
-            is_said = mentions(value, message)
+            is_said = mentions(value, told)
         else:
-            is_said = grounded(value, [message]) or touches(as_text(value), message)
+            is_said = grounded(value, [told]) or touches(as_text(value), told)
         if is_said or not run["history"] or stance.is_question(message):
             return is_said
         is_yes, line = stance.agrees(message), last_line(run)

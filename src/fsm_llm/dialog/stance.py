@@ -29,6 +29,9 @@ _WONDERS = re.compile(r"\b(know|wonder\w*|tell|ask\w*|question|explain|understan
 _PERSON = re.compile(
     r"\b(talk|speak|connect|through)\w* (me )?(to|with) an? (\w+ )?(human|person|agent|operator)\b"
 )
+_ENQUIRY = re.compile(
+    r"(?i)\b((is|are|do|does) (it|they|their|this|that)|(if|whether) (it|they))\b[^.?!]*\?"
+)
 _NOTHING = re.compile(r"(no|none|nothing|nope|skip)\b[\w ,]{0,12}[.!]?$")
 # Short, and about the conversation itself: "cancel my card" is a task.
 _PLAINLY = {
@@ -58,6 +61,11 @@ def declines(message: str) -> bool:
 
 def is_question(message: str) -> bool:
     return message.rstrip().endswith(("?", "？", "؟"))
+
+
+def without_enquiries(message: str) -> str:
+    """Less what only asks about something, as "Is it cheap?" does. It chooses nothing."""
+    return _ENQUIRY.sub("", message)
 
 
 def wish_in(

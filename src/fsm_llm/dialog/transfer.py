@@ -71,6 +71,8 @@ def restored(
     definition: FSMDefinition, event: Record, state: str, history: Sequence[Record], keep: int
 ) -> tuple[Record, list[Record]]:
     """The snapshot of a conversation that waits in this state, and its masked transcript."""
+    if definition.is_chart:
+        raise InputError("a statechart has timers and work under way, so it can only be started")
     if state not in definition.states:
         raise StateNotFoundError(
             f"there is no state {state!r}; {suggest(state, definition.states)}"

@@ -11,9 +11,11 @@ A snapshot is small JSON: the machine's `state`, `context` and `status`, and the
     retired    the last few secrets that were turned down or cleared, so that they stay masked
     repair, misses   the last turn's repair, and how many messages in a row came to nothing
     child      the snapshot of the machine that the state has invoked
+    chart      of a statechart: see `machine.chart.step`
 
 An event is `{"type": "start" | "open" | "message" | "end", "id", "time"}`, with the `text` of a
 message and, if there is no snapshot yet, the initial `context`. To open is to start with no reply.
+A statechart also takes a "timer", and an "event" with a `name` and `data`.
 """
 
 from __future__ import annotations
@@ -25,7 +27,7 @@ from datetime import datetime, timezone
 from operator import itemgetter
 
 from fsm_llm.dialog.masking import HIDDEN, Veil, mask
-from fsm_llm.machine.moves import AT_REST, has_acted, stopped
+from fsm_llm.machine.moves import AT_REST, has_acted, has_all, stopped
 from fsm_llm.machine.values import Unfit, fitter
 from fsm_llm.runtime.values import updated
 from fsm_llm.types import InputError, Json, Record
@@ -55,6 +57,7 @@ _BLANK: Record = {
     "child": None,
 }
 _FINAL: Record = {"vouched": [], "wants_secret": False}
+_DEAF: Record = {"asks": [], "confirmations": [], "secret": False}
 _KEPT = ("state", "context", *_BLANK)
 _kept = itemgetter(*_KEPT)
 _TURN: Record = {
@@ -104,6 +107,7 @@ def begin(config: Record) -> Callable[[Record | None, Record], Record]:
             "_timestamp": now,
         }
         start = {"state": state, "target": state, "next": "enter", "fresh": True}
+        start |= {"is_due": True} if "actor" in event else {}  # as in `woken`
         stated = [key for key in given if key in config["defaults"]]
         return {**_BLANK, **_TURN, **start, "context": context, "stated": stated}
 
@@ -115,7 +119,7 @@ def listen(config: Record) -> Callable[[Record, str], Record]:
     veil = Veil(config["sensitive"])
 
     def take(run: Record, text: str) -> Record:
-        state, context = config["states"][run["state"]], run["context"]
+        state, context = config["states"].get(run["state"], _DEAF), run["context"]
         if state["confirmations"]:  # a yes is good only for the turn that gives it
             context = updated(context, dict.fromkeys(state["confirmations"]))
         # A secret that this state asks for again must reach the call that captures it.
@@ -141,21 +145,28 @@ def listen(config: Record) -> Callable[[Record, str], Record]:
 
 
 def may_pass(config: Record) -> Callable[[Record], bool]:
-    """Whether the user has given all that the state asks for. A turn passes it only once."""
     asks, defaults = config["asks"], config["defaults"]
+    return lambda run: has_all(run, run["state"], asks, defaults)
 
-    def given(run: Record) -> bool:
-        state, context = run["state"], run["context"]
-        if state == run["origin"] or run["visits"][state] > 1:
-            return False
-        for key in asks:
-            if key not in context or (
-                context[key] == defaults.get(key) and key not in run["stated"]
-            ):
-                return False
-        return True
 
-    return given
+def woken(run: Record, event: Record) -> Record:
+    """Take an event or a timer. Nobody would send it again, so its step stands even if it fails.
+
+    But an event whose payload does not fit is `rejected`, and leaves the machine as it was.
+    """
+    kind = {"next": event["type"], "is_due": True, "is_event": event["type"] == "event"}
+    return {**run, "visits": {}, "origin": run["state"], **kind}
+
+
+def is_quiet(talking: list[str]) -> Callable[[Record], bool]:
+    """Whether a statechart has nothing to say: its state does not talk, or has had its say."""
+    states = frozenset(talking)
+
+    def test(run: Record) -> bool:
+        is_news = run["state"] in run["visits"] or not run.get("is_due")
+        return not (is_news and run["state"] in states)
+
+    return test
 
 
 def settled(run: Record, attempted: Record) -> Record:
@@ -171,7 +182,9 @@ def vetted(run: Record, before: Record) -> Record:
 
 def stands(run: Record) -> bool:
     """Whether the turn is to be committed. Once anything has acted, it always is."""
-    return not run["error"] or run["broken"] or has_acted(run)
+    if not run["error"] or run["broken"] or has_acted(run):
+        return True
+    return bool(run.get("is_due") and not (run.get("rejected") and run.get("is_event")))
 
 
 def replied(run: Record, attempted: Record) -> Record:
@@ -219,9 +232,16 @@ def finish(config: Record) -> Callable[[Record], Record]:
             gone = {*run["secrets"]} - {*veil.secrets(run["context"])}
             codes = [s for s in dict.fromkeys(run["secrets"]) if s in gone and _CODE.fullmatch(s)]
             snapshot["retired"] = codes[-MAX_RETIRED:]
+        if "chart" in run:
+            snapshot["chart"] = run["chart"]
+            if run.get("is_due") and not reply and run["state"] not in run["visits"]:
+                # The user has seen nothing new, so the last question stands.
+                pending = run["pending"] and f"ask_{run['pending']}"
+                snapshot |= {"question": run["question"], "repair": pending}
         asker = run["child"] or state
         snapshot["wants_secret"] = run["status"] == "waiting" and asker["wants_secret"]
-        return {"snapshot": snapshot, "reply": reply or "", "messages": messages, "error": error}
+        outcome = {"snapshot": snapshot, "reply": reply or "", "messages": messages, "error": error}
+        return outcome | {"outbox": list(run["outbox"])} if run.get("outbox") else outcome
 
     return close
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 
 from pydantic import ValidationError
@@ -16,12 +16,14 @@ from fsm_llm.machine import validate as machine
 from fsm_llm.machine.definition import FSMDefinition, State, is_internal
 from fsm_llm.machine.graph import (
     RUNTIME_KEYS,
+    actions_in,
     explore,
     keys_in_rules,
     keys_written,
     repair_states,
     rules,
 )
+from fsm_llm.machine.nesting import nested_place
 from fsm_llm.machine.repair import Wording
 from fsm_llm.runtime.logic import EVERYTHING, keys_read
 from fsm_llm.runtime.template import Template
@@ -36,11 +38,15 @@ from fsm_llm.types import (
 )
 
 
-def find_problems(definition: FSMDefinition) -> list[Problem]:
-    """Every error and warning, each with its place and its likely cure."""
+def find_problems(written: FSMDefinition, given: Collection[str] = ()) -> list[Problem]:
+    """Every error and warning, each with its place and its likely cure.
+
+    A parent has `given` these keys as the initial context.
+    """
+    definition = written.flat
     fields = Fields(definition)
-    known = {*fields.by_name, *(definition.fields or ()), *keys_written(definition)}
-    problems = [*machine.find_problems(definition), *_confirms(fields), *_unset_keys(fields, known)]
+    known = {*fields.by_name, *(definition.fields or ()), *keys_written(definition), *given}
+    problems = [*machine.find_problems(written), *_confirms(fields), *_unset_keys(fields, known)]
     if not any(each.severity == "error" for each in problems):
         problems += _idle_confirmations(fields)
     problems += [*_wording(definition), *_timezone(definition), *_short_cuts(fields)]
@@ -52,7 +58,11 @@ def find_problems(definition: FSMDefinition) -> list[Problem]:
             *_extractions(state, at),
             *_child(definition, state, (*at, "invoke")),
         ]
-    return problems
+    for key, actor in definition.actors.items():
+        at = ("actors", key, "machine")
+        args = [k for _, each in actions_in(definition) if each.spawn == key for k in each.args]
+        problems += [replace(p, at=(*at, *p.at)) for p in find_problems(actor.machine, args)]
+    return [replace(p, at=nested_place(p.at)) for p in problems] if written.is_chart else problems
 
 
 def ensure_valid(source: FSMDefinition | Mapping[str, Json]) -> FSMDefinition:
@@ -164,6 +174,8 @@ def _unset(fields: Fields, key: str, known: set[str], at: Place) -> Iterator[Pro
 
 def _unset_keys(fields: Fields, known: set[str]) -> Iterator[Problem]:
     definition = fields.definition
+    if any(each.merge for _, each in actions_in(definition)):
+        return  # it may set any key
     for at, logic, _ in rules(definition):
         for key in keys_read(logic):
             yield from _unset(fields, key, known, at)
@@ -223,7 +235,7 @@ def _extractions(state: State, at: Place) -> Iterator[Problem]:
 def _child(definition: FSMDefinition, state: State, at: Place) -> Iterator[Problem]:
     if not (invoke := state.invoke) or not (child := invoke.machine):
         return
-    yield from (replace(p, at=(*at, "machine", *p.at)) for p in find_problems(child))
+    yield from (replace(p, at=(*at, "machine", *p.at)) for p in find_problems(child, invoke.args))
     names = {*Fields(child).by_name, *(child.fields or ()), *keys_written(child), *invoke.args}
     for i, key in enumerate(invoke.returns):
         if key not in names and child.fields is not None:

@@ -26,9 +26,9 @@ _STAND_INS: Record = {
     "requires": True,
 }
 # Without these keys there is no telling which states can be reached, or can end.
-_ROUTE_KEYS = {"initial_state", "transitions", "target_state", "invoke", "on_error"}
+_ROUTE_KEYS = {"initial_state", "transitions", "target_state", "invoke", "on_error", "on", "after"}
 # Each round mends one level, and the models nest less deeply than this.
-_ROUNDS = 16
+_ROUNDS = 48
 
 
 class Draft:
@@ -80,6 +80,8 @@ class Draft:
         at: list[str | int] = []
         node: Json = self._data
         for step in error["loc"]:
+            if step == 0 and isinstance(node, dict):
+                continue  # one that stands without its list
             lifted = node.get("schema") if isinstance(node, dict) and step not in node else None
             if isinstance(lifted, dict) and step in lifted:
                 at.append("schema")

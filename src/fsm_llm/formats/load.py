@@ -17,7 +17,7 @@ from fsm_llm.formats.plain import plain_copy
 from fsm_llm.formats.text import read_text
 from fsm_llm.formats.wording import describe
 from fsm_llm.machine.definition import FORMAT, MAX_NESTING, FSMDefinition
-from fsm_llm.types import DefinitionError, DefinitionNotFoundError, Problem, Record
+from fsm_llm.types import DefinitionError, DefinitionNotFoundError, Place, Problem, Record
 
 Source = str | os.PathLike[str] | Mapping[str, Any] | FSMDefinition
 
@@ -126,24 +126,54 @@ def _check(given: object, folder: str, depth: int) -> tuple[FSMDefinition | None
     if not isinstance(data, dict):
         found = describe(data) if data is not None or given is None else type(given).__name__
         return None, [Problem((), f"a definition is an object, not {found}", _ESSENTIALS)]
+    if "kind" in data and "states" not in data:
+        return None, [Problem((), "this is a term, not a machine", "`fsm-llm explain` checks it")]
     if faults := list(_embed(data, folder, depth)):
         return None, [*problems, *faults]
     blanks, draft = list(_blank_gates(data)), Draft(data, problems)
     if definition := draft.build():
         draft.add([*find_problems(definition), *(blanks if definition.format >= FORMAT else ())])
-    return definition, draft.problems
+    return definition, [replace(p, at=_as_written(p.at, data)) for p in draft.problems]
+
+
+def _as_written(at: Place, data: Any) -> Place:
+    """One transition or action may stand without its list, and a target without its transition."""
+    steps = []
+    for step in at:
+        if isinstance(data, str) or (step == 0 and isinstance(data, dict)):
+            continue
+        steps.append(step)
+        is_there = (
+            step in data
+            if isinstance(data, dict)
+            else isinstance(data, list) and step in range(len(data))
+        )
+        data = data[step] if is_there else None
+    return tuple(steps)
+
+
+def _states_in(data: Record, at: Place = ()) -> Iterator[tuple[Place, Record]]:
+    states = data.get("states")
+    for name, state in states.items() if isinstance(states, dict) else ():
+        if isinstance(state, dict):
+            yield (place := (*at, "states", name)), state
+            yield from _states_in(state, place)
 
 
 def _embed(data: Record, folder: str, depth: int) -> Iterator[Problem]:
-    """Put each machine that is invoked by its path in its place, so that a run is pinned to it."""
-    states = data.get("states")
-    for name, state in states.items() if isinstance(states, dict) else ():
-        invoke = state.get("invoke") if isinstance(state, dict) else None
-        if not isinstance(invoke, dict) or not isinstance(
-            child := invoke.get("machine"), str | dict
-        ):
+    """Put each machine or term that is named by its path in its place, so that a run is pinned."""
+    actors = data["actors"].items() if isinstance(data.get("actors"), dict) else ()
+    owners = [((*at, "invoke"), state.get("invoke")) for at, state in _states_in(data)]
+    for place, owner in [*owners, *((("actors", key), each) for key, each in actors)]:
+        if isinstance(owner, dict) and isinstance(owner.get("term"), str):
+            path = os.path.join(folder, owner["term"])
+            try:
+                owner["term"] = read_document(path, "it needs a term").data
+            except DefinitionError as error:
+                yield _in_file((*place, "term"), path, error.problems[0])
+        if not isinstance(owner, dict) or not isinstance(child := owner.get("machine"), str | dict):
             continue
-        at = ("states", name, "invoke", "machine")
+        at = (*place, "machine")
         if depth >= MAX_NESTING:
             message = f"machines nest more than {MAX_NESTING} deep here"
             yield Problem(at, message, "a machine cannot invoke itself")
@@ -156,21 +186,27 @@ def _embed(data: Record, folder: str, depth: int) -> Iterator[Problem]:
             except DefinitionError as error:
                 report = Report(path, None, error.problems)
             if report.definition is None:
-                first = report.errors[0]
-                yield Problem(at, f"{path}: {replace(first, hint='')}", first.hint)
+                yield _in_file(at, path, report.errors[0])
                 return  # one is enough, and a cycle must not branch
-            invoke["machine"] = report.definition.model_dump(mode="json", exclude_defaults=True)
+            owner["machine"] = report.definition.as_json()
+
+
+def _in_file(at: Place, path: str, problem: Problem) -> Problem:
+    return Problem(at, f"{path}: {replace(problem, hint='')}", problem.hint)
 
 
 def _blank_gates(data: Record) -> Iterator[Problem]:
     """In YAML, `conditions:` with its lines lost is null, and would let anything through."""
-    states = data.get("states")
-    for name, state in states.items() if isinstance(states, dict) else ():
-        moves = state.get("transitions") if isinstance(state, dict) else None
-        for i, move in enumerate(moves if isinstance(moves, list) else ()):
-            if isinstance(move, dict) and move.get("conditions", ()) is None:
-                at = ("states", name, "transitions", i, "conditions")
-                yield Problem(at, "this has no value", "list the conditions, or remove the key")
+    for place, state in [((), data), *_states_in(data)]:
+        lists: list[tuple[Place, Any]] = [((*place, "transitions"), state.get("transitions"))]
+        for part in ("on", "after"):
+            table = state[part] if isinstance(state.get(part), dict) else {}
+            lists += [((*place, part, key), moves) for key, moves in table.items()]
+        for at, moves in lists:
+            for i, move in enumerate(moves if isinstance(moves, list) else [moves]):
+                if isinstance(move, dict) and move.get("conditions", ()) is None:
+                    cure = "list the conditions, or remove the key"
+                    yield Problem((*at, i, "conditions"), "this has no value", cure)
 
 
 def _as_dict(problem: Problem) -> Record:

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from fsm_llm.handlers import FSMHandler
 from fsm_llm.handlers.builder import BuiltHandler
 from fsm_llm.machine import FSMDefinition
+from fsm_llm.machine.graph import tools_in
 from fsm_llm.runtime import Needs
 from fsm_llm.runtime.code import unchanged
 from fsm_llm.stores import Run
 from fsm_llm.tools import KEY, Tool
 from fsm_llm.types import (
     ASTConstructionError,
+    InputError,
     Problem,
     ToolError,
     ToolNotFoundError,
@@ -30,26 +32,13 @@ _UNCHANGED = Tool(unchanged, idempotent=True)
 def check_tools(definition: FSMDefinition, tools: Table, *, is_earlier: bool = False) -> None:
     """Each `invoke` has its tool, and the tool takes its arguments."""
     missing: dict[str, str] = {}
-    for name, state in (pair for each in definition.family() for pair in each.states.items()):
-        if not (invoke := state.invoke) or not invoke.tool:
-            continue
-        if invoke.tool not in tools:
-            close = nearest(invoke.tool, tools, 0.75)
+    for tool, state, args in tools_in(definition):
+        if tool not in tools:
+            close = nearest(tool, tools, 0.75)
             near = f" (there is {close!r})" if close else ""
-            missing.setdefault(invoke.tool, f"{invoke.tool!r} in state {name!r}{near}")
-            continue
-        try:
-            found = tools[invoke.tool]
-            inspect.signature(found.fn).bind(
-                **(invoke.args | {KEY: ""} if found.takes_key else invoke.args)
-            )
-        except TypeError as error:
-            raise ToolError(
-                f"state {name!r} calls tool {invoke.tool!r} with ({', '.join(invoke.args)}), "
-                f"which does not fit it: {error}"
-            ) from None
-        except ValueError:
-            pass  # some built-ins do not say what they take
+            missing.setdefault(tool, f"{tool!r} in state {state!r}{near}")
+        elif args is not None:
+            _check_arguments(tools[tool], args, f"state {state!r} calls tool {tool!r}")
     if missing and is_earlier:
         raise ToolNotFoundError(
             f"this run is on an earlier definition of {definition.name!r}, which needs the tools "
@@ -59,6 +48,23 @@ def check_tools(definition: FSMDefinition, tools: Table, *, is_earlier: bool = F
         raise ToolNotFoundError(
             f"{definition.name!r} was not given these tools: {', '.join(missing.values())}"
         )
+
+
+def _check_arguments(tool: Tool[..., Any], args: Mapping[str, Any], what: str) -> None:
+    try:
+        inspect.signature(tool.fn).bind(**{**args, **({KEY: ""} if tool.takes_key else {})})
+    except TypeError as error:
+        raise ToolError(
+            f"{what} with ({', '.join(args)}), which does not fit it: {error}"
+        ) from None
+    except ValueError:
+        pass  # some built-ins do not say what they take
+
+
+def check_event(known: Collection[str], machine: str, event: object) -> None:
+    if not isinstance(event, str) or event not in known:
+        cure = suggest(str(event), sorted(known))
+        raise InputError(f"no state of {machine!r} takes the event {event!r}; {cure}")
 
 
 def check_owner(run: Run, kind: str, name: str) -> None:
@@ -74,7 +80,7 @@ def unknown_states(definition: FSMDefinition, handlers: Iterable[FSMHandler]) ->
     """A warning for each state that a handler waits for in vain."""
     return [
         f"handler {handler.name!r} names the state {state!r}, which {definition.name!r} does not "
-        f"have; {suggest(state, definition.states)}"
+        f"have; {suggest(state, definition.flat.states)}"
         for handler in handlers
         if isinstance(handler, BuiltHandler)
         for state in sorted(

@@ -18,6 +18,7 @@ from fsm_llm.types import (
     Record,
     a_kind,
     require_count,
+    whole,
 )
 
 # An amount has one number for each of these. It is a list, so that a run can store it.
@@ -44,7 +45,7 @@ class Budget:
             if (limit := getattr(self, name)) is None:
                 continue
             if name in ("calls", "tokens"):
-                require_count(f"a budget's {name}", limit, 0)
+                require_count(f"a budget's {name}", whole(limit), 0)
             elif type(limit) not in (int, float) or not limit >= 0:
                 raise ConfigurationError(f"a budget's {name} must be a number of at least 0")
         if self.per not in ("run", "step"):
@@ -87,12 +88,12 @@ class Purse:
         self._lock = threading.Lock()
         self.open(NONE, NONE)
 
-    def open(self, by_run: Amount, by_step: Amount) -> None:
+    def open(self, by_run: Amount, by_step: Amount, by_kin: Amount = NONE) -> None:
         """Begin, after what the run has spent outside this step, and the step before a stop."""
         self._spent, self._held, self._began = list(by_step), list(NONE), time.monotonic()
-        self._by_run = by_run
+        self._own, self._by_run = by_run, total(by_run, by_kin)
         self._limits = [
-            (i, limit - by_run[i] * (budget.per == "run"), budget)
+            (i, limit - self._by_run[i] * (budget.per == "run"), budget)
             for budget in self._budgets
             for i, name in enumerate(UNITS)
             if (limit := getattr(budget, name)) is not None
@@ -100,7 +101,7 @@ class Purse:
 
     @property
     def spent_by_run(self) -> list[float]:
-        return total(self._by_run, self.spent)
+        return total(self._own, self.spent)
 
     @property
     def spent(self) -> list[float]:
@@ -146,7 +147,12 @@ class Purse:
             spent = self.spent
             for i, left, budget in self._limits:
                 if spent[i] + self._held[i] + amount[i] > left + 1e-12:
-                    return self._refusal(i, budget, _NEXT[i].format(_shown(i, amount[i])), spent)
+                    return self._refusal(
+                        i,
+                        budget,
+                        _NEXT[i].format(_shown(i, amount[i])),
+                        [spent[0] + self._held[0], *spent[1:]],
+                    )
             self._held = list(map(add, self._held, amount))
         return None
 

@@ -20,14 +20,24 @@ from fsm_llm.handlers import ErrorMode, FSMHandler, HandlerBuilder, HandlerTimin
 from fsm_llm.handlers.builder import BuiltHandler
 from fsm_llm.handlers.calls import name_of
 from fsm_llm.machine import FSMDefinition, moves
-from fsm_llm.machine.graph import keys_written
+from fsm_llm.machine.chart import work
+from fsm_llm.machine.definition import Actor, Invoke, State
+from fsm_llm.machine.graph import events_of, keys_written
 from fsm_llm.profiles import HarnessProfile, apply_profile
 from fsm_llm.runtime import Term, check, compile_term, leaves, load_term
+from fsm_llm.runtime.planner import fitted
+from fsm_llm.runtime.planner.prompts import Models
 from fsm_llm.runtime.terms import is_cut, streaming_result, walk
 from fsm_llm.types import Json, Record, StoreError
 
 UNNAMED = "term"
-PRIMITIVES = {**handlers.PRIMITIVES, **moves.PRIMITIVES, **dialog.PRIMITIVES, **findings.PRIMITIVES}
+PRIMITIVES = {
+    **handlers.PRIMITIVES,
+    **moves.PRIMITIVES,
+    **dialog.PRIMITIVES,
+    **findings.PRIMITIVES,
+    **work.PRIMITIVES,
+}
 
 
 @dataclass(frozen=True)
@@ -128,8 +138,12 @@ class Compiled:
         return {leaf.model_override for leaf in leaves(self.bare).values()}
 
     @cached_property
+    def events(self) -> set[str]:
+        return events_of(self.definition) if self.definition else set()
+
+    @cached_property
     def has_pieces(self) -> bool:
-        return any(map(is_cut, walk(self.bare)))
+        return not self.definition and any(map(is_cut, walk(self.bare)))
 
     @cached_property
     def _veil(self) -> Veil:
@@ -144,9 +158,31 @@ class Compiled:
         return bool(self._veil.secrets(value if type(value) is dict else {"": value}))
 
 
+def with_sizes(definition: FSMDefinition, models: Models) -> FSMDefinition:
+    """With a size for the pieces of every term in it, so that its runs are pinned to those."""
+
+    def sized(part: Json) -> Json:
+        if isinstance(part, Invoke) and part.term:
+            term = fitted(part.term, lambda name: models(name or part.model))
+            return part.model_copy(update={"term": term})
+        if isinstance(part, dict):
+            return {key: sized(each) for key, each in part.items()}
+        if isinstance(part, FSMDefinition | State | Invoke | Actor):
+            inner = (key for key in ("states", "invoke", "machine", "actors") if hasattr(part, key))
+            fields = {key: getattr(part, key) for key in part.model_fields_set}
+            return type(part).model_construct(
+                **fields | {k: sized(getattr(part, k)) for k in inner}
+            )
+        return part
+
+    terms = (s.invoke.term for m in definition.family() for s in m.states.values() if s.invoke)
+    has_pieces = any(is_cut(node) for term in terms if term for node in walk(term))
+    return sized(definition) if has_pieces else definition
+
+
 def document_of(source: FSMDefinition | Term) -> Record:
     if isinstance(source, FSMDefinition):
-        return {"machine": source.model_dump(mode="json", exclude_defaults=True)}
+        return {"machine": source.as_json()}
     return {"term": source.model_dump(mode="json")}
 
 
@@ -168,8 +204,8 @@ def digest_of(document: Record) -> str:
 def has_sensitive_fields(definition: FSMDefinition) -> bool:
     fields = Fields(definition)
     names = {*fields.by_name, *(definition.fields or ()), *keys_written(definition)}
-    own = any(map(Veil(fields.sensitive).covers, names))
-    return own or any(map(has_sensitive_fields, definition.children.values()))
+    kin = [*definition.children.values(), *(each.machine for each in definition.actors.values())]
+    return any(map(Veil(fields.sensitive).covers, names)) or any(map(has_sensitive_fields, kin))
 
 
 def _fitting(profile: HarnessProfile, term: Term) -> HarnessProfile:

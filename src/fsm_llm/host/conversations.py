@@ -1,49 +1,32 @@
-"""A conversation's step: finish what is open, run the turn on its own definition, commit once."""
+"""What a caller does to a machine's run. What is open or due in it comes first."""
 
 from __future__ import annotations
 
 import json
-import logging
 from collections.abc import Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 
 from fsm_llm.dialog import transfer
 from fsm_llm.host import bindings
-from fsm_llm.host.compiled import Compiled, Setup
+from fsm_llm.host.actors import is_lively, wake_of
+from fsm_llm.host.compiled import Compiled
 from fsm_llm.host.custody import Custody, holding
 from fsm_llm.host.events import new_id, reply_in, result_of
-from fsm_llm.host.forecasts import least_of_turn
 from fsm_llm.host.schedule import Work
-from fsm_llm.host.step import Step, World
+from fsm_llm.host.step import Step
+from fsm_llm.host.turns import Turns, unknown
 from fsm_llm.machine.definition import MAX_NESTING, FSMDefinition
-from fsm_llm.stores import Run, Store, Stored
+from fsm_llm.stores import Commit, Letter, Run, Stored
 from fsm_llm.types import (
     ConversationEndedError,
     FSMError,
     InputError,
-    OutcomeUnknownError,
     Record,
-    UnknownConversationError,
 )
 
-log = logging.getLogger("fsm_llm")
 
-
-class Conversations:
-    """The conversations of one machine. A step's value has the fields of `Result`."""
-
-    def __init__(self, compiled: Compiled, setup: Setup, world: World, store: Store) -> None:
-        self._current, self._setup, self._world, self._store = compiled, setup, world, store
-        self._earlier = lru_cache(maxsize=32)(self._compile)
-
-    def _compile(self, digest: str) -> Compiled:
-        if digest == self._current.digest:
-            return self._current
-        document = self._store.document(digest)
-        compiled = Compiled.stored(document, digest, self._setup)
-        assert compiled.definition
-        bindings.check_tools(compiled.definition, self._world.tools, is_earlier=True)
-        return compiled
+class Conversations(Turns):
+    """The runs of one machine, as a caller reaches them. A value has the fields of `Result`."""
 
     def history(self, run_id: str) -> list[Record]:
         self._own(run_id, self._store.load(run_id))
@@ -79,10 +62,18 @@ class Conversations:
                 again := (yield partial(self._again, stored, message_id))
             ):
                 return dict(again)
+        if stored and stored.run.halt == "paused":
+            if kind == "event":
+                return (yield from self._kept_for_later(custody, opening["event"]))
+            if kind != "resume":
+                raise _paused(run_id)
+            going = Commit(stored, stored.run._replace(halt=""), journal=stored.journal)
+            yield partial(custody.write, going, release=False)
+            stored = custody.stored
         if stored and stored.journal:
             is_retry = message_id is not None and message_id == stored.journal[0]["message_id"]
             if stored.run.halt == "shelved":
-                if is_retry and stored.journal[0]["event"]["text"] == opening["event"]["text"]:
+                if is_retry and _is_same(stored.journal[0]["event"], opening["event"]):
                     journal = stored.journal
             elif is_retry or kind in ("start", "resume"):
                 step.may_have_acted = True
@@ -91,9 +82,16 @@ class Conversations:
             else:
                 yield from self._catch_up(step, custody, stored.journal)
                 stored = custody.stored
+        if stored and is_lively(stored.data) and journal[0] is opening:
+            yield from self._take_all_due(step, custody)
+            stored = self._own(run_id, custody.stored)
+            if kind == "event" and stored.run.status == "waiting":
+                has_mail = yield partial(self._store.first_letter, run_id)
+                if has_mail or not wake_of(stored.run, stored.data).reads_mail:
+                    return (yield from self._kept_for_later(custody, opening["event"]))
         if not stored or not stored.run.turns:
             if not may_create:
-                raise _unknown(run_id)
+                raise unknown(run_id)
         elif kind in ("start", "resume") or (kind == "end" and stored.run.status != "waiting"):
             return dict((yield partial(self._where, stored.run)))
         elif stored.run.status != "waiting":
@@ -144,78 +142,35 @@ class Conversations:
 
     def _at_rest(self, step: Step, custody: Custody) -> Work[Stored]:
         stored = self._own(custody.run_id, custody.stored)
+        if stored.run.halt == "paused":
+            raise _paused(custody.run_id)
         if stored.journal and stored.run.halt != "shelved":
             yield from self._catch_up(step, custody, stored.journal)
         return self._own(custody.run_id, custody.stored)
 
-    def _catch_up(self, waiting: Step, custody: Custody, journal: Sequence[Record]) -> Work[None]:
-        """Finish a step whose process died. Its result is there for its message_id to fetch."""
-        step = Step(waiting.world)
-        step.run, waiting.may_have_acted = waiting.run, True
-        outcome = yield from self._step(step, custody, journal, release=False)
-        if isinstance(outcome, FSMError):
-            log.warning("run %r: an interrupted message was dropped: %s", custody.run_id, outcome)
+    def send(self, step: Step, run_id: str, event: Record, message_id: str | None) -> Work[Record]:
+        """An event for a run that takes none just now is kept in its mailbox."""
 
-    def _step(
-        self,
-        step: Step,
-        custody: Custody,
-        journal: Sequence[Record],
-        release: bool = True,
-        child: Compiled | None = None,
-    ) -> Work[Record | FSMError]:
-        """The result; or the error, if the turn was dropped."""
-        compiled, stored, opening = self._current, custody.stored, journal[0]
-        snapshot = stored.data.get("snapshot") if stored else None
-        if stored and opening["event"]["type"] == "end" and stored.data.get("stack"):
-            root = stored.data["stack"][0]  # those on top of it are only dropped
-            snapshot, compiled = (
-                root["snapshot"],
-                (yield partial(self._earlier, root["definition"])),
-            )
-        elif push := opening["event"].get("push"):
-            snapshot, compiled = None, child or (yield partial(self._earlier, push["definition"]))
-        elif (
-            stored
-            and (top := stored.data.get("definition", stored.run.definition)) != compiled.digest
-        ):
-            compiled = yield partial(self._earlier, top)
-        if snapshot is None:
-            event = {"id": custody.run_id, **opening["event"]}
-            journal = [
-                opening := {**opening, "event": event, "setup": compiled.setup},
-                *journal[1:],
-            ]
-        if step.purse:
-            journal = yield partial(custody.open_purse, step.purse, journal)
-            step.purse.check_prices(compiled.models)
-            if not (stored and stored.journal and stored.run.halt != "shelved"):  # else it is open
-                step.purse.check_least(
-                    least_of_turn(compiled, step.world, snapshot, opening["event"])
-                )
-        steps = compiled.start({"snapshot": snapshot, "event": opening["event"]})
-        try:
-            outcome = yield from custody.perform(compiled, step, steps, journal)
-        except OutcomeUnknownError as unknown:
-            yield partial(custody.halt, unknown)
-            raise
-        error: FSMError | None = outcome["error"] and outcome["error"].error
-        if (snapshot := outcome["snapshot"]) is None:
-            assert error
-            yield partial(custody.drop, release)
-            return error
-        record = {"messages": outcome["messages"], "cost": step.cost}
-        if error:
-            record["error"] = dict(outcome["error"])
-        finish = partial(custody.finish, record, snapshot, release)
-        turn = (yield finish) if step.is_async else finish()
-        return result_of(custody.run_id, turn, error)
+        def work(custody: Custody) -> Work[Record]:
+            stored = self._own(run_id, custody.stored)
+            pinned = yield partial(self._earlier, stored.run.definition)
+            bindings.check_event(pinned.events, stored.run.name, event["name"])
+            opening = {"event": event, "message_id": message_id}
+            return (yield from self._take(step, opening, False, custody))
 
-    def _own(self, run_id: str, stored: Stored | None) -> Stored:
-        if stored is None:
-            raise _unknown(run_id)
-        bindings.check_owner(stored.run, self._current.kind, self._current.name)
-        return stored
+        return holding(self._store, run_id, step, work)
+
+    def advance(self, step: Step, run_id: str) -> Work[bool]:
+        """Take one step that is due, for a worker; and say whether there was one."""
+        return holding(self._store, run_id, step, partial(self._take_due, step, release=True))
+
+    def _kept_for_later(self, custody: Custody, event: Record) -> Work[Record]:
+        stored = self._own(custody.run_id, custody.stored)
+        is_secret = stored.run.sealed or self._current.holds_secret(event["data"])
+        yield partial(
+            self._store.post, Letter(stored.run.id, event, self._store.seals and is_secret)
+        )
+        return dict((yield partial(self._where, stored.run)))
 
     def _again(self, stored: Stored, message_id: str) -> Record | None:
         run_id = stored.run.id
@@ -240,8 +195,9 @@ def _raised(outcome: Record | FSMError) -> Record:
     return outcome
 
 
-def _unknown(run_id: str) -> UnknownConversationError:
-    return UnknownConversationError(
-        f"there is no conversation {run_id!r}; leave conversation_id out to begin one, "
-        "or create it with start(conversation_id=...)"
-    )
+def _is_same(event: Record, other: Record) -> bool:
+    return all(event.get(key) == other.get(key) for key in ("text", "name", "data"))
+
+
+def _paused(run_id: str) -> InputError:
+    return InputError(f"run {run_id!r} is paused; resume it first")

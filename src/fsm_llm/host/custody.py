@@ -11,8 +11,10 @@ from functools import partial
 from typing import TypeVar
 
 from fsm_llm.host import unsaved
+from fsm_llm.host.actors import News, is_lively, wake_of
 from fsm_llm.host.budget import NONE, Purse, charged, counted, total
 from fsm_llm.host.compiled import Compiled
+from fsm_llm.host.edits import family, status_of
 from fsm_llm.host.journal import Journal, data_in, is_unknown
 from fsm_llm.host.queues import Ticket
 from fsm_llm.host.schedule import Work, carry_out
@@ -80,16 +82,24 @@ class Custody:
         self.store.release(self.run_id, self._holder)
 
     def write(self, commit: Commit, *, release: bool, sync: bool = True) -> None:
+        last = commit.turns[-1] if commit.turns else commit.before
+        data = last.data if last else {}
+        if is_lively(data) or (commit.before and is_lively(commit.before.data)):
+            commit.wake = wake_of(commit.run, data)
+            sealed = commit.run.sealed
+            commit.letters = [each._replace(sealed=sealed) for each in commit.letters]
         self.store.commit(commit, self._holder, release, sync)
         self.is_claimed = not release
-        if release or not (commit.run.turns or commit.journal):
-            self.stored = None
-        else:
-            last = commit.turns[-1] if commit.turns else commit.before
-            self.stored = Stored(commit.run, last.data if last else {}, commit.journal)
+        is_gone = release or not (commit.run.turns or commit.journal)
+        self.stored = None if is_gone else Stored(commit.run, data, commit.journal)
 
-    def open_purse(self, purse: Purse, journal: Sequence[Record]) -> Sequence[Record]:
-        """Tell it what the run has spent so far. The journal that is returned carries that on."""
+    def open_purse(
+        self, purse: Purse, journal: Sequence[Record], origin: str | None = None
+    ) -> Sequence[Record]:
+        """Tell it what the run has spent so far. The journal that is returned carries that on.
+
+        An actor shares its budget with all that the run `origin` has spawned.
+        """
         stored, opening = self.stored, journal[0]
         if stored and stored.journal and stored.journal[0]["event"] != opening["event"]:
             wasted = total(stored.journal[0].get("wasted", NONE), charged(stored.journal[1:]))
@@ -99,7 +109,9 @@ class Custody:
             costs = (turn.record.get("cost") for turn in self.store.turns(self.run_id, last + 1))
             spent = total(spent, *(counted(cost[1:]) for cost in costs if cost))
         self._committed = spent
-        purse.open(total(spent, opening.get("wasted", NONE)), charged(journal[1:]))
+        kin = (each for _, each in family(self.store, origin)) if origin else ()
+        others = (x.data.get("spent", (0, NONE))[1] for x in kin if x.run.id != self.run_id)
+        purse.open(total(spent, opening.get("wasted", NONE)), charged(journal[1:]), total(*others))
         return [opening, *journal[1:]]
 
     def _after_failure(self, raised: FSMError | None) -> list[Record]:
@@ -164,7 +176,13 @@ class Custody:
             return Commit(self.stored, run, turns, journal)
         return Commit(self.stored, run, turns, journal, {compiled.digest: compiled.document})
 
-    def finish(self, record: Record, snapshot: Record | None = None, release: bool = True) -> Turn:
+    def finish(
+        self,
+        record: Record,
+        snapshot: Record | None = None,
+        release: bool = True,
+        news: News | None = None,
+    ) -> Turn:
         """Commit the open step as the run's next turn. A term's run has no snapshot."""
         step = self._step
         journal, compiled, number = step.journal, step.compiled, step.run.turns + 1
@@ -180,20 +198,24 @@ class Custody:
         if data.get("setup") != compiled.setup:
             data["setup"] = compiled.setup
         if snapshot:
-            data["snapshot"], status, state = snapshot, snapshot["status"], snapshot["state"]
+            data["snapshot"], state = snapshot, snapshot["state"]
+            data |= news.data if news else ()
             if push := record["event"].get("push"):
                 frame = {**push, "definition": before["definition"], "snapshot": before["snapshot"]}
                 data["stack"] = [*before.get("stack", ()), frame]
             if record["event"]["type"] == "end":
                 data.pop("stack", None)
-            elif data.get("stack"):
-                status = "waiting"  # its parent is still to go on
+            status = status_of(data)
         else:
             status, state, record["failures"] = "done", None, journal.opening.get("failures", [])
         was = self._sealed(journal.unsaved, snapshot["context"] if snapshot else record["value"])
         run = Run(*was[:5], time.time(), was.sealed, number, status, state, "", len(unknown))
         turn = Turn(number, journal.opening["message_id"], record, data)
-        self.write(self._commit(run, (turn,)), release=release)
+        commit = self._commit(run, (turn,))
+        if news:
+            commit.letters, commit.taken = news.letters, journal.opening.get("letter")
+            commit.documents = {**commit.documents, **news.documents}
+        self.write(commit, release=release)
         self._open = None
         return turn
 
@@ -211,10 +233,11 @@ class Custody:
         self.write(self._commit(run, journal=journal), release=True)
         self._open = None
 
-    def drop(self, release: bool = True) -> None:
+    def drop(self, release: bool = True, news: News | None = None) -> None:
         """Leave the run as it was before the open step, in which nothing has acted.
 
         A message with an id may be sent again, so its finished model calls are kept for that.
+        With `news`, the step was a letter's, and that is thrown away.
         """
         step, journal = self._step, self._after_failure(None)
         # Or a user whose every turn fails could spend without end.
@@ -226,8 +249,11 @@ class Custody:
         else:
             run = self._sealed(journal)
             run = run._replace(halt="shelved", status=run.status if run.turns else "failed")
-        if self.stored or journal:
-            self.write(self._commit(run, journal=journal), release=release, sync=False)
+        commit = self._commit(run, journal=journal)
+        if news:
+            commit.letters, commit.taken = news.letters, step.journal.opening.get("letter")
+        if self.stored or journal or news:
+            self.write(commit, release=release, sync=False)
         self._open = None
 
     def abandon(self, error: BaseException) -> None:
@@ -242,7 +268,8 @@ class Custody:
 
     def _leave_open(self, step: _Open, error: BaseException) -> None:
         is_crash = not isinstance(error, Exception | asyncio.CancelledError)
-        if not (is_crash or step.journal.has_calls or step.run.kind == "term"):
+        is_kept = step.run.kind == "term" or "actor" in step.journal.opening["event"]
+        if not (is_crash or is_kept or step.journal.has_calls):
             self.drop()
             return
         journal = step.journal.whole()

@@ -138,9 +138,10 @@ class _Tasks:
 
     async def _work(self, task: Task) -> None:
         try:
-            self._landed.append(await self._step.aperform(task))
+            outcome: Task | BaseException = await self._step.aperform(task)
         except BaseException as error:
-            self._landed.append(error)
+            outcome = error
+        self._landed.append(outcome)
         del self.flying[task]
         if self._news and not self._news.done():
             self._news.set_result(None)

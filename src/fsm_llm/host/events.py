@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Mapping
 from itertools import filterfalse
+from typing import NamedTuple
 
 from fsm_llm.host.journal import revived
 from fsm_llm.machine.definition import is_internal
@@ -15,6 +15,11 @@ from fsm_llm.types import FSMError, InputError, Record, Usage, a_kind
 
 MAX_MESSAGE = 100_000  # characters
 MAX_ID = 200
+
+
+class Emitted(NamedTuple):
+    name: str
+    data: Record
 
 
 def new_id(source: bytes | None = None) -> str:
@@ -30,14 +35,14 @@ def checked_id(value: object, what: str) -> str:
     return value
 
 
-def make_event(kind: str, text: object = "", context: object = None) -> Record:
+def make_event(kind: str, now: float, text: object = "", context: object = None) -> Record:
     if not isinstance(text, str):
         raise InputError(f"the message must be text, not {a_kind(text)}")
     if len(text) > MAX_MESSAGE:
         raise InputError(f"the message has {len(text):,} characters; the limit is {MAX_MESSAGE:,}")
     if not text.isascii():  # half a surrogate pair cannot be sent or stored
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    event: Record = {"type": kind, "time": time.time(), "text": text}
+    event: Record = {"type": kind, "time": now, "text": text}
     if context is not None:
         event["context"] = plain_dict(context, "initial_context")
     return event
@@ -80,6 +85,11 @@ def result_of(run_id: str, turn: Turn, error: FSMError | None = None) -> Record:
         result["value"] = copied(record["value"])
         result["sources"] = tuple(map(Source._make, record.get("sources", ())))
         return result
+    if chart := snapshot.get("chart"):
+        active = chart["active"][1:]
+        inner = (path for path in active if not any(p.startswith(f"{path}.") for p in active))
+        result |= {"active": tuple(inner), "output": copied(chart.get("output"))}
+        result["emitted"] = tuple(Emitted(*copied(each)) for each in record.get("emitted", ()))
     if turn.data.get("stack") or snapshot.get("child"):
         below = [frame["snapshot"]["state"] for frame in turn.data.get("stack", ())]
         while snapshot.get("child"):

@@ -7,10 +7,11 @@ from dataclasses import fields, replace
 from math import inf
 from typing import Any
 
+from fsm_llm.dialog.chart_cost import ChartCost
 from fsm_llm.dialog.cost import Limits, MachineCost
 from fsm_llm.host.compiled import PRIMITIVES, Compiled
 from fsm_llm.host.step import World
-from fsm_llm.runtime import leaves
+from fsm_llm.runtime import BUILTIN_OPS, leaves
 from fsm_llm.runtime.check import needs_of
 from fsm_llm.runtime.planner import Estimate, ExplainOutput, Forecast, Plan, PlanInputs, forecast
 from fsm_llm.runtime.planner.cost import FREE, NOTHING, Cost, Spend, either
@@ -18,7 +19,7 @@ from fsm_llm.runtime.planner.plans import tree
 from fsm_llm.runtime.planner.report import outline
 from fsm_llm.runtime.planner.run import Recursion
 from fsm_llm.runtime.planner.values import ANY, Fields, record_of, text_of
-from fsm_llm.types import ConfigurationError, PlanningError, Record, require_count, suggest
+from fsm_llm.types import ConfigurationError, PlanningError, Record, require_count, suggest, whole
 
 Inputs = Mapping[str, Any]
 
@@ -47,17 +48,23 @@ def _machine(compiled: Compiled, world: World) -> MachineCost:
     assert compiled.definition
     if compiled.turn_costs is None:
         setup = compiled.setup
-        limits = Limits(setup["history"], setup["length"], "handlers" in setup)
-        compiled.turn_costs = MachineCost(
-            compiled.definition, compiled.bare, world.facts_for, limits
+        limits = Limits(
+            setup["history"], setup["length"], "handlers" in setup, world.tools, PRIMITIVES
         )
+        kind = ChartCost if compiled.definition.is_chart else MachineCost
+        compiled.turn_costs = kind(compiled.definition, compiled.bare, world.facts_for, limits)
     return compiled.turn_costs
 
 
 def _forecast(compiled: Compiled, world: World, inputs: Inputs | None, n: int | None) -> Forecast:
     absent = ANY if n is None else text_of(n, n)
-    given = {**dict.fromkeys(needs_of(compiled.bare).inputs, absent), **(inputs or {})}
-    record = Fields(given, absent) if inputs is None else record_of(given)
+    needs = needs_of(compiled.bare)
+    given = {**dict.fromkeys(needs.inputs, absent), **(inputs or {})}
+    if inputs is None:  # the padded term looks for its document among them
+        names = [*needs.functions, *needs.optional, *BUILTIN_OPS]
+        record = Fields({name: world.tools.get(name, name) for name in names} | given, absent)
+    else:
+        record = record_of(given)
     return forecast(compiled.bare, record, world.tools, world.facts_for, PRIMITIVES)
 
 
@@ -70,6 +77,7 @@ def explain(
     plan_kwargs: Inputs | None = None,
 ) -> ExplainOutput:
     if n is not None:
+        n = whole(n)
         require_count("n", n, 0)
     models = sorted(map(world.facts_for, compiled.models), key=lambda each: each.name)
     unpriced = [each.name for each in models if not each.price]
@@ -95,6 +103,10 @@ def explain(
         details["plans"] = [_plan(each, window, plan_kwargs or {}) for each in found.recursions]
         notes += _remarks(compiled, found, inputs if n is None else None, n)
     own = leaves(compiled.bare)
+    for name, leaf in own.items():
+        least, room = parts.get(name, FREE).least, world.facts_for(leaf.model_override).window
+        if room and least.tokens_in < inf and least.tokens_in > room * least.calls:
+            notes.append(f"The prompt of {name} is over the model's window of {room:,} tokens.")
     return ExplainOutput(
         **vars(estimate(cost)),
         **details,
@@ -113,7 +125,7 @@ def _remarks(
         yield f"Not given, and so taken to be anything: {', '.join(missing)}."
     elif found.cost.most.calls == inf:
         yield (
-            "The calls have no bound that can be told: cap a tool's list with peek, "
+            "The calls have no bound that can be told: cap a list or a text with peek, "
             "and give a fix a smaller bound."
         )
     if not found.cost.can_end:

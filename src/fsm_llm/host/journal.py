@@ -8,6 +8,7 @@ has the address `at`, a `print` of the request, and
                        it; and what a budget was `charged`, if that is more than was counted
     for a function     its name as `call`, its `args`, its idempotency `key`, whether it is
                        `idempotent`; and once it has ended, a `value` or an `error`
+    for a wait         the `time` at which it ends
 
 A later entry adds to an earlier one with its address. A call with no outcome was interrupted.
 """
@@ -23,7 +24,7 @@ from fsm_llm import types
 from fsm_llm.handlers.hooks import ONLOOKERS, timing_in
 from fsm_llm.host.budget import Amount, counted
 from fsm_llm.host.tasks import Task
-from fsm_llm.runtime import Ask, Call
+from fsm_llm.runtime import Ask, Call, Wait
 from fsm_llm.runtime.values import copied
 from fsm_llm.stores import Run
 from fsm_llm.types import (
@@ -33,12 +34,13 @@ from fsm_llm.types import (
     OutcomeUnknownError,
     Record,
     ReplayMismatchError,
+    ToolTimedOutError,
     UnstorableResultError,
 )
 
 # Longer arguments are recorded by their print alone.
 MAX_ARGS = 10_000
-_DATA = ("context", "inputs", "args", "value")
+_DATA = ("context", "inputs", "args", "value", "data")
 
 
 def merged(entries: Sequence[Record]) -> dict[str, Record]:
@@ -60,7 +62,7 @@ def data_in(entries: Sequence[Record]) -> list[Json]:
 def is_unknown(entry: Record) -> bool:
     """Whether this is a call that may have acted, and that must not be made again."""
     if error := entry.get("error"):
-        return bool(error["type"] == OutcomeUnknownError.__name__)
+        return bool(error["type"] in (OutcomeUnknownError.__name__, ToolTimedOutError.__name__))
     return "call" in entry and "value" not in entry and not entry.get("idempotent")
 
 
@@ -176,6 +178,15 @@ class Journal:
         self.must_save = True
         # Lost in a power cut, the start of an idempotent call would take its key along.
         self.must_sync |= timing_in(call.name) not in ONLOOKERS
+
+    def wake(self, wait: Wait, now: float) -> float:
+        """When the wait is over. After a crash, that is when it was going to be."""
+        self.unreached.discard(address := wait.address)
+        if address not in self.entries:
+            self.entries[address] = entry = {"at": address, "time": now + wait.seconds}
+            self.unsaved.append(entry)
+            self.must_save |= wait.seconds > 0
+        return float(self.entries[address]["time"])
 
     def withdraw(self, task: Task) -> None:
         """The task was begun, but will not be performed. An earlier start of it stays on record."""

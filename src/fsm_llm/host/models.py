@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 import threading
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -30,9 +31,15 @@ class Models:
     """Settings come from arguments, then a provider profile, then the environment, then `.env`."""
 
     def __init__(
-        self, oracle: object, model: str | None, provider_profile: str | None, **settings: Any
+        self,
+        oracle: object,
+        model: str | None,
+        provider_profile: str | None,
+        named: Mapping[str, object],
+        **settings: Any,
     ) -> None:
         self._given = None if oracle is None else _as_oracle(oracle)
+        self._named = {name: _as_oracle(each) for name, each in named.items()}
         self._settings = {key: value for key, value in settings.items() if value is not None}
         self._profile = None if provider_profile is None else get_provider_profile(provider_profile)
         if provider_profile is not None and self._profile is None:
@@ -50,6 +57,8 @@ class Models:
         self._options = {self.name: self._options_for(self.name)}
 
     def oracle_for(self, override: str | None) -> Oracle:
+        if override in self._named:
+            return self._named[override]
         if self._given:
             return self._given
         name = override or self.name

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
+import math
 import os
+import time
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NoReturn
 
 from fsm_llm.host.budget import Budget, Purse
+from fsm_llm.host.clock import REAL, Clock
 from fsm_llm.host.journal import Journal, idempotency_key
 from fsm_llm.host.queues import calling
 from fsm_llm.host.tasks import Meter, PaidMeter, Task
 from fsm_llm.host.threads import call_async, call_blocking
-from fsm_llm.runtime import Ask, Call, Conditional, Effect, Emit, Oracle
+from fsm_llm.runtime import Ask, Call, Conditional, Effect, Emit, Oracle, Wait
+from fsm_llm.runtime.effects import Limit
 from fsm_llm.runtime.oracle import ModelFacts
 from fsm_llm.runtime.template import as_text
 from fsm_llm.runtime.values import copied, plain
@@ -28,8 +33,11 @@ from fsm_llm.types import (
     Json,
     OracleError,
     OutcomeUnknownError,
+    Record,
+    TimedOutError,
     ToolExecutionError,
     ToolNotFoundError,
+    ToolTimedOutError,
     UnstorableResultError,
     suggest,
 )
@@ -50,6 +58,7 @@ class World:
     concurrency: int
     facts_for: Callable[[str | None], ModelFacts]
     budgets: tuple[Budget, ...] = ()
+    clock: Clock = REAL
 
 
 def _no_model(name: str | None) -> NoReturn:
@@ -69,6 +78,8 @@ class Step:
     # A term cannot catch a refusal, or a part of its work would pass for the whole.
     is_term = False
     refusal: BudgetExceededError | None = None
+    # Of each turn that is committed on the way, the fields of `Result`; if anyone is to hear.
+    results: list[Record] | None = None
 
     def __init__(self, world: World) -> None:
         self.world = world
@@ -93,6 +104,10 @@ class Step:
     def settle(self, task: Task) -> bool:
         """Give the task its outcome if that takes no work, as when the journal has it."""
         effect, journal = task.effect, self.journal
+        if type(effect) is Wait:
+            now = self.world.clock.now()
+            task.value = journal.wake(effect, now) if journal else now + effect.seconds
+            return bool(task.value <= now)
         if journal and journal.unreached:
             if isinstance(effect, Emit):
                 self.show(as_text(effect.value))
@@ -150,6 +165,8 @@ class Step:
 
     def perform(self, task: Task) -> Task:
         effect = task.effect
+        if task.strand.limit:  # only on an event loop can a call be given up
+            return call_blocking(self.aperform, task)  # type: ignore[no-any-return]
         try:
             if isinstance(effect, Ask):
                 oracle = self.world.oracle_for(effect.request.model)
@@ -157,11 +174,27 @@ class Step:
             elif task.work:
                 with calling(self.run):
                     task.value = call_blocking(task.work)
+            elif isinstance(effect, Wait):
+                self.world.clock.sleep(max(0, task.value - self.world.clock.now()))
         except Exception as error:
             task.error = _as_failure(effect, error)
         return task
 
     async def aperform(self, task: Task) -> Task:
+        if not (limit := task.strand.limit):
+            return await self._aperform(task)
+        left, call = _time_left(limit), task.effect
+        try:
+            return await asyncio.wait_for(self._aperform(task), left)
+        except asyncio.TimeoutError:
+            what = f"tool {call.name!r}" if isinstance(call, Call) else "the call"
+            kind = TimedOutError if left <= 0 or self._may_repeat(call) else ToolTimedOutError
+            task.error = kind(f"{what} did not end in time")
+            if task.meter:
+                task.meter.is_abandoned = True
+            return task
+
+    async def _aperform(self, task: Task) -> Task:
         effect = task.effect
         try:
             if isinstance(effect, Ask):
@@ -170,6 +203,8 @@ class Step:
             elif task.work:
                 with calling(self.run):
                     task.value = await call_async(task.work)
+            elif isinstance(effect, Wait):
+                await self.world.clock.asleep(max(0, task.value - self.world.clock.now()))
         except Exception as error:
             task.error = _as_failure(effect, error)
         return task
@@ -236,6 +271,14 @@ class Step:
         if not text.startswith(self._shown):
             self.reset()
         self.show(text[len(self._shown) :])
+
+
+def _time_left(limit: Limit | None) -> float:
+    now, left = time.monotonic(), math.inf
+    while limit:
+        limit.began = limit.began or now
+        left, limit = min(left, limit.began + limit.seconds - now), limit.outer
+    return left
 
 
 def _kept(answer: Json) -> Json:

@@ -1,8 +1,6 @@
 """State machines: the definition, its checks, its diagrams and its compiler to a term."""
 
 from fsm_llm.machine.definition import (
-    ClassificationExtractionConfig,
-    FieldExtractionConfig,
     FieldSpec,
     FSMDefinition,
     Invariant,
@@ -11,6 +9,7 @@ from fsm_llm.machine.definition import (
     Transition,
     TransitionCondition,
 )
+from fsm_llm.machine.extraction import ClassificationExtractionConfig, FieldExtractionConfig
 
 __all__ = [
     "ClassificationExtractionConfig",

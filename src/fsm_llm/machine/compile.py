@@ -75,6 +75,12 @@ def _step(name: str, *args: Expr, **config: object) -> Term:
 
 
 def _choose(name: str, state: State) -> Term:
+    guards = [rule(guard_of(transition), CONTEXT, guard=True) for transition in state.transitions]
+    return _step("choose", *guards, **choice_of(name, state))
+
+
+def choice_of(name: str, state: State) -> Record:
+    """The configuration of `moves.chooser`."""
     options = [
         {
             "move": f"{name}.{i}",
@@ -82,14 +88,13 @@ def _choose(name: str, state: State) -> Term:
             "priority": transition.priority,
             "logic": bool(logic_of(transition)),
             "wording": rests_on_wording(state, transition),
-            "otherwise": bool(state.invoke) and not transition.conditions,
+            "otherwise": not (state.listens or transition.conditions),
         }
         for i, transition in enumerate(state.transitions)
     ]
-    guards = [rule(guard_of(transition), CONTEXT, guard=True) for transition in state.transitions]
     # A guard that failed steered the move as much as the one that held.
     reads = keys_read([logic_of(transition) for transition in state.transitions])
-    return _step("choose", *guards, options=options, reads=reads)
+    return {"options": options, "reads": reads}
 
 
 def _enter(definition: FSMDefinition, clears: Mapping[str, Sequence[str]]) -> Term:
@@ -149,7 +154,7 @@ def invocation(definition: FSMDefinition, name: str) -> Record:
     assert invoke
     into = (definition.fields or {}).get(invoke.into or "")
     return {
-        "tool": invoke.machine.name if invoke.machine else invoke.tool,
+        "tool": invoke.machine.name if invoke.machine else invoke.tool or name,
         "reads": keys_read(list(invoke.args.values())),
         "into": invoke.into,
         "schema": into.fragment() if into else {},

@@ -8,21 +8,24 @@ together with every other problem.
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, Literal
 
 from pydantic import (
     BeforeValidator,
     Field,
+    PlainSerializer,
     PositiveFloat,
     PositiveInt,
     StrictBool,
     WithJsonSchema,
-    model_validator,
 )
 
-from fsm_llm.machine.part import Part
+from fsm_llm.machine.actions import Action, Actions, Duration, one_or_more
+from fsm_llm.machine.extraction import ClassificationExtractionConfig, FieldExtractionConfig
+from fsm_llm.machine.part import Name, Part
 from fsm_llm.machine.repair import Repair, from_switch
+from fsm_llm.runtime.terms import Term
 from fsm_llm.types import Json, Record
 
 FORMAT = 5
@@ -32,7 +35,6 @@ MAX_NESTING = 10  # machines on top of each other
 HOST_PREFIXES = ("_", "system_", "internal_")
 
 JsonType = Literal["string", "number", "integer", "boolean", "array", "object", "null"]
-Name = Annotated[str, Field(min_length=1, max_length=100)]
 
 
 def _null_is_empty(value: Any) -> Any:
@@ -121,16 +123,42 @@ class Transition(Part):
     """All must hold."""
     set: Record = {}
     """Context updates, as JsonLogic over the context before the move; null clears a key."""
+    do: Actions = []
+    """Actions, after `set`."""
+    internal: StrictBool = False
+    """To a state within this one, it neither leaves nor enters this one."""
+
+
+class Reaction(Transition):
+    """A transition on an event, or after a delay."""
+
+    target_state: str = ""
+    """Without one, the actions run and no state is left."""
+
+
+def _as_reactions(value: Any) -> Any:
+    return [{"target_state": x} if isinstance(x, str) else x for x in one_or_more(value)]
+
+
+Reactions = Annotated[
+    list[Reaction],
+    BeforeValidator(_as_reactions, json_schema_input_type=str | Reaction | list[str | Reaction]),
+]
+Embedded = WithJsonSchema({"type": ["object", "string"]})
+# A term's nodes are told apart by a key that has a default, so none may be left out.
+Whole = PlainSerializer(lambda term: term and term.model_dump(mode="json"))
 
 
 class Invoke(Part):
     """Work that a state does on entry. It moves on when the work ends."""
 
     tool: Name | None = None
-    machine: Annotated[FSMDefinition | None, WithJsonSchema({"type": ["object", "string"]})] = None
+    term: Annotated[Term | None, Embedded, Whole] = None
+    """In place of a tool: a term, or the path of one."""
+    machine: Annotated[FSMDefinition | None, Embedded] = None
     """In place of a tool: a definition, or the path of one. It talks until it ends."""
     args: Record = {}
-    """The tool's keyword arguments, or the machine's initial context, as JsonLogic."""
+    """The tool's arguments, the term's inputs or the machine's initial context, as JsonLogic."""
     returns: list[str] = []
     """The machine's keys that come back into this context."""
     merge: Literal["update", "preserve"] = "update"
@@ -139,60 +167,25 @@ class Invoke(Part):
     """The key that receives the result."""
     on_error: str | None = None
     """The state to go to if the tool fails. Without one, the run fails."""
-
-
-class ValidationRules(Part):
-    """Limits on an extracted value, as format 4.1 spells them."""
-
-    allowed_values: list[Json] | None = None
-    min_length: int | None = None
-    max_length: int | None = None
-    min_value: int | float | None = None
-    max_value: int | float | None = None
-    pattern: str | None = None
-    """A regular expression, anchored at the start only."""
-
-
-class FieldExtractionConfig(Part):
-    """A typed field, as format 4.1 spells it."""
-
-    field_name: Name
-    field_type: Literal["str", "int", "float", "bool", "list", "dict", "any"] = "str"
-    extraction_instructions: str | None = None
-    context_keys: list[str] | None = None
-    validation_rules: ValidationRules | None = None
-    required: bool = True
-    confidence_threshold: float = 0.0
-
-
-class Intent(Part):
-    """One label of a classification."""
-
-    name: Name
-    description: str | None = None
-
-
-class ClassificationExtractionConfig(Part):
-    """A field that receives one of several labels, on every turn in its state."""
-
-    field_name: Name
-    intents: Annotated[list[Intent], Field(min_length=2)]
-    fallback_intent: str
-    """Stored when the model picks no label."""
-    confidence_threshold: float = 0.6
-    required: bool = False
+    timeout: Duration | None = None
+    """How long one try of a tool or a term may take."""
+    retries: Annotated[int, Field(ge=0, le=100)] = 0
+    """How often to try again after a failure."""
+    backoff: Duration = 0
+    """The wait before the first retry. It doubles for each further one."""
     model: str | None = None
-    """Classify with this model, in a call of its own."""
-    prompt_config: Record | None = None
-    context_keys: list[str] | None = None
+    """The model for the calls of the term or the machine."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _lift_schema(cls, data: Any) -> Any:
-        # Some published files nest the labels under "schema".
-        if isinstance(data, dict) and isinstance(data.get("schema"), dict):
-            return {**data["schema"], **{key: data[key] for key in data if key != "schema"}}
-        return data
+
+class Actor(Part):
+    """A machine that `spawn` starts as a run of its own."""
+
+    machine: Annotated[FSMDefinition, Embedded]
+    """A definition, or the path of one."""
+    restarts: Annotated[int, Field(ge=0, le=1000)] = 0
+    """How often it starts anew after a failure, before its parent hears of one."""
+    backoff: Duration = 0
+    """The wait before the first restart. It doubles for each further one."""
 
 
 class ContextScope(Part):
@@ -203,7 +196,7 @@ class ContextScope(Part):
 
 
 class State(Part):
-    """A state. One without transitions ends the run."""
+    """A state. One without any way on is final."""
 
     id: str | None = None
     """If given, the same as the state's key."""
@@ -234,11 +227,57 @@ class State(Part):
     extraction_confidence_threshold: float = 0.0
     """Read and ignored."""
 
+    type: Literal["atomic", "compound", "parallel", "final"] | None = None
+    """parallel: all of its states are active together. The others follow from its keys."""
+    states: dict[str, State] = {}
+    """The states within it. Its `transitions` are tried when they have come to an end."""
+    initial_state: str | None = None
+    """By default the first of its states."""
+    on: dict[str, Reactions] = {}
+    """By the name of an event. Its payload is `_event.data`."""
+    after: dict[str, Reactions] = {}
+    """By a delay since it was entered, such as "30s", or by a key that holds the seconds."""
+    entry: Actions = []
+    exit: Actions = []
+    output: Record | None = None
+    """Of a final state: the machine's result, as JsonLogic for each key."""
+    error: Json = None
+    """Of a final state: the run fails, with this text. It is JsonLogic."""
+
+    @property
+    def reactions(self) -> list[Reaction]:
+        return [each for own in (*self.on.values(), *self.after.values()) for each in own]
+
     @property
     def targets(self) -> list[str]:
-        """Every state that can come next, the error path included."""
+        """Every state that it names as the next, the error path included."""
         on_error = [self.invoke.on_error] if self.invoke and self.invoke.on_error else []
-        return [transition.target_state for transition in self.transitions] + on_error
+        moves = [*self.transitions, *(each for each in self.reactions if each.target_state)]
+        return [transition.target_state for transition in moves] + on_error
+
+    @property
+    def is_final(self) -> bool:
+        """In a definition's `flat` form, where a statechart's states have their `type`."""
+        return self.type == "final" if self.type else not self.transitions
+
+    @property
+    def talks(self) -> bool:
+        """Whether it replies. In a statechart, one does only if it says how, or asks something."""
+        own = (self.say, self.response_instructions, self.instructions, self.purpose)
+        asks = self.required_context_keys or self.extraction_instructions
+        sorts = self.field_extractions or self.classification_extractions
+        return not self.type or any(each is not None for each in own) or bool(asks or sorts)
+
+    @property
+    def listens(self) -> bool:
+        """Whether its `transitions` wait for a message."""
+        is_work = self.invoke or self.type in ("compound", "parallel")
+        return bool(self.transitions) and self.talks and not is_work
+
+    @property
+    def actions(self) -> list[Action]:
+        moves = [*self.transitions, *self.reactions]
+        return [*self.entry, *self.exit, *(each for move in moves for each in move.do)]
 
 
 class Invariant(Part):
@@ -274,6 +313,33 @@ class FSMDefinition(Part):
     states: Annotated[dict[str, State], Field(min_length=1)]
     transition_config: Record | None = None
     """Read and ignored."""
+    on: dict[str, Reactions] = {}
+    """For events that no active state takes."""
+    after: dict[str, Reactions] = {}
+    """By a delay since the run began."""
+    defer: list[str] = []
+    """Events that are kept until a state takes them. Any other is dropped if none does."""
+    actors: dict[str, Actor] = {}
+    """The machines that it may spawn."""
+
+    @cached_property
+    def is_chart(self) -> bool:
+        """Whether it, or a machine that it invokes, has any of a statechart's keys."""
+        return bool(self.on or self.after or self.defer or self.actors) or any(
+            map(_has_chart_keys, self.states.values())
+        )
+
+    @cached_property
+    def flat(self) -> FSMDefinition:
+        """With all states side by side, each under its dotted path, and each target as a path."""
+        from fsm_llm.machine.nesting import flattened
+
+        return flattened(self) if self.is_chart else self
+
+    @property
+    def top(self) -> State:
+        """The machine as the state around all others."""
+        return State.model_construct(type="compound", on=self.on, after=self.after)
 
     @property
     def format(self) -> int:
@@ -284,6 +350,7 @@ class FSMDefinition(Part):
             self.fields is not None
             or self.invariants
             or self.repair
+            or self.is_chart
             or any(
                 state.say is not None or state.invoke or any(move.set for move in state.transitions)
                 for state in self.states.values()
@@ -301,9 +368,25 @@ class FSMDefinition(Part):
     @property
     def children(self) -> dict[str, FSMDefinition]:
         """The machines that it invokes, by state."""
-        invokes = ((name, state.invoke) for name, state in self.states.items())
+        invokes = ((name, state.invoke) for name, state in self.flat.states.items())
         return {name: each.machine for name, each in invokes if each and each.machine}
 
+    def as_json(self) -> Record:
+        return self.model_dump(mode="json", exclude_defaults=True)
+
     def family(self) -> list[FSMDefinition]:
-        """It, and every machine within it."""
-        return [self, *(each for child in self.children.values() for each in child.family())]
+        """It, and every machine that it may invoke or spawn, each in its flat form."""
+        own = [*self.children.values(), *(each.machine for each in self.actors.values())]
+        return [self.flat, *(each for child in own for each in child.family())]
+
+
+def _has_chart_keys(state: State) -> bool:
+    own = (state.type, state.states, state.on, state.after, state.entry, state.exit)
+    ends = (state.initial_state, state.output, state.error)
+    if any(own) or any(x is not None for x in ends) or any(t.do for t in state.transitions):
+        return True
+    work = state.invoke
+    if not work:
+        return False
+    is_timed = work.timeout is not None or work.retries
+    return bool(work.term or is_timed or work.model or (work.machine and work.machine.is_chart))

@@ -57,7 +57,7 @@ def _broken(run: Record, error: FSMError) -> Record:
     return stopped(run, Failure(error), status="failed", broken=True)
 
 
-def _choose(config: Record) -> Callable[..., Record]:
+def chooser(config: Record) -> Callable[..., Record]:
     read = ("read", config["reads"])
     # The sort is stable, so equal priorities keep the file's order.
     ranked = sorted(
@@ -115,7 +115,8 @@ def _enter(config: Record) -> Callable[..., Record]:
             return _broken(run, InvariantError(message))
         visits = run["visits"].get(state, 0) + 1
         if visits > config["max_visits"]:
-            return _broken(run, _endless(run, state, config["max_visits"]))
+            entered = [what[0] for kind, what in run["trail"] if kind == "entered"]
+            return _broken(run, cycle_error([*entered, state], state, config["max_visits"]))
         context = updated(run["context"], clears)
         if run["move"]:
             context["_previous_state"], context["_current_state"] = run["state"], state
@@ -143,13 +144,25 @@ def _uphold(config: Record) -> Callable[..., Record]:
     return uphold
 
 
-def _endless(run: Record, state: str, limit: int) -> TerminationError:
-    entered = [what[0] for kind, what in run["trail"] if kind == "entered"]
-    last = max(i for i, name in enumerate(entered) if name == state)
+def cycle_error(entered: list[str], state: str, limit: int) -> TerminationError:
+    """`entered` has the states of this step so far, with the entry that is one too many."""
+    *_, start, end = [0, *(i for i, name in enumerate(entered) if name == state)]
+    cycle = entered[start:end]
     return TerminationError(
         f"state {state!r} would be entered more than {limit} times without a wait, in the cycle "
-        f"{' -> '.join([*entered[last:], state])}; give it a way out, or raise its max_visits"
+        f"{' -> '.join([*cycle, state])}; give it a way out, or raise its max_visits"
     )
+
+
+def has_all(run: Record, state: str, asks: list[str], defaults: Record) -> bool:
+    """Whether the user has given all that the state asks for. A turn passes it only once."""
+    context = run["context"]
+    if state == run["origin"] or run["visits"][state] > 1:
+        return False
+    for key in asks:
+        if key not in context or (context[key] == defaults.get(key) and key not in run["stated"]):
+            return False
+    return True
 
 
 def _arrive(run: Record, before: Record) -> Record:
@@ -208,7 +221,7 @@ def after_work(config: Record) -> Callable[[Record, Record], Record]:
 
 
 PRIMITIVES: Primitives = {
-    "machine.choose": _choose,
+    "machine.choose": chooser,
     "machine.leave": lambda _: _leave,
     "machine.set": _set,
     "machine.enter": _enter,

@@ -1,6 +1,10 @@
 """What the models of a definition share."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+Name = Annotated[str, Field(min_length=1, max_length=100)]
 
 
 class Part(BaseModel):

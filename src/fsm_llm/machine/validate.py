@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from fsm_llm.machine.definition import FORMAT, FSMDefinition, State
-from fsm_llm.machine.graph import edges, explore, repair_states, rests_on_wording, rules
+from fsm_llm.machine.chart import validate as chart
+from fsm_llm.machine.definition import FORMAT, FSMDefinition, Reaction, State
+from fsm_llm.machine.graph import edges, explore, moves_in, repair_states, rests_on_wording, rules
+from fsm_llm.machine.nesting import ancestors, parent_of
 from fsm_llm.machine.part import Part
 from fsm_llm.machine.slips import find_slips
 from fsm_llm.machine.values import Unfit, fitter
@@ -14,21 +16,20 @@ from fsm_llm.runtime.logic import compile_guard, compile_rule
 from fsm_llm.runtime.schemas import schema_fault
 from fsm_llm.types import Place, Problem, TransitionEvaluationError, nearest, suggest
 
-# Format 5 sets these aside. To ignore one would be to run another machine than the author's.
-_RESERVED = {
-    "State": ("on", "after", "states", "initial_state", "type"),
-    "Invoke": ("term",),
-}
 _SPELLINGS = {"min": "minimum", "max": "maximum", "target": "target_state", "guard": "conditions"}
+_SPELLINGS |= {"initial": "initial_state", "actions": "do", "always": "transitions"}
 
 
-def find_problems(definition: FSMDefinition) -> list[Problem]:
+def find_problems(written: FSMDefinition) -> list[Problem]:
+    """Unknown keys are at their places in the file, and all else at those of the flat form."""
+    definition = written.flat
     faults = [*_rules(definition), *_fields(definition)]
     return [
         *_version(definition),
-        *_unknown_keys(definition, (), strict=definition.format >= FORMAT),
+        *_unknown_keys(written, (), strict=definition.format >= FORMAT),
         *_references(definition),
         *_shape(definition),
+        *(chart.find_problems(written) if written.is_chart else ()),
         *(faults or find_slips(definition)),
     ]
 
@@ -46,9 +47,7 @@ def _unknown_keys(part: Part, at: Place, *, strict: bool) -> Iterator[Problem]:
             continue
         spelt = _SPELLINGS.get(key, "")
         close = spelt if spelt in known else nearest(key, known, 0.6 if strict else 0.8)
-        if strict and key in _RESERVED.get(type(part).__name__, ()):
-            yield Problem((*at, key), f"{key!r} is not supported here yet", "remove it")
-        elif close:
+        if close:
             yield Problem((*at, key), f"unknown key {key!r}", f"did you mean {close!r}?")
         else:
             cure = f"remove it, or call it 'x-{key}' to keep it as a note"
@@ -61,6 +60,8 @@ def _unknown_keys(part: Part, at: Place, *, strict: bool) -> Iterator[Problem]:
         for step, member in members.items() if isinstance(members, dict) else ():
             if isinstance(member, Part):
                 yield from _unknown_keys(member, (*at, name, step), strict=strict)
+            for i, each in enumerate(member) if name in ("on", "after") else ():
+                yield from _unknown_keys(each, (*at, name, step, i), strict=strict)
         if isinstance(value, Part) and not isinstance(
             value, FSMDefinition
         ):  # that has its own check
@@ -76,8 +77,9 @@ def _state_names(definition: FSMDefinition) -> Iterator[tuple[Place, str]]:
     for name, state in definition.states.items():
         if state.invoke and state.invoke.on_error is not None:
             yield ("states", name, "invoke", "on_error"), state.invoke.on_error
-        for i, transition in enumerate(state.transitions):
-            yield ("states", name, "transitions", i, "target_state"), transition.target_state
+    for at, transition in moves_in(definition):
+        if transition.target_state or not isinstance(transition, Reaction):
+            yield (*at, "target_state"), transition.target_state
 
 
 def _references(definition: FSMDefinition) -> Iterator[Problem]:
@@ -85,10 +87,11 @@ def _references(definition: FSMDefinition) -> Iterator[Problem]:
         if name not in definition.states:
             yield Problem(at, f"there is no state {name!r}", suggest(name, definition.states))
     for name, state in definition.states.items():
-        if not name.isidentifier() or len(name) > 100:
+        own = name.rpartition(".")[2] if name.partition(".")[0] in definition.states else name
+        if not own.isidentifier() or len(own) > 100:
             cure = "use up to 100 letters, digits and underscores, and no digit first"
             yield Problem(("states", name), f"{name!r} cannot name a state", cure)
-        if state.id is not None and state.id != name:
+        if state.id is not None and state.id not in (name, own):
             message = f"the id {state.id!r} differs from the state's key"
             yield Problem(("states", name, "id"), message, f"write {name!r}, or leave it out")
         if state.invoke:
@@ -99,9 +102,9 @@ def _invoke(name: str, state: State) -> Iterator[Problem]:
     invoke = state.invoke
     assert invoke
     at = ("states", name, "invoke")
-    if (invoke.tool is None) == (invoke.machine is None) and not invoke.model_extra:
-        yield Problem(at, "it needs one of 'tool' and 'machine'", "name the tool to call")
-    elif invoke.tool and invoke.returns:
+    if [invoke.tool, invoke.term, invoke.machine].count(None) != 2 and not invoke.model_extra:
+        yield Problem(at, "it needs one of 'tool', 'term' and 'machine'", "name the tool to call")
+    elif invoke.returns and not invoke.machine:
         yield Problem(
             (*at, "returns"), "this is for a machine", "a tool's result goes `into` a key"
         )
@@ -126,12 +129,15 @@ def _shape(definition: FSMDefinition) -> Iterator[Problem]:
         return
     ways_out = [name for name in repair_states(definition).values() if name in states]
     starts = [definition.initial_state, *ways_out, *filter(None, meant)]
+    starts += filter(states.__contains__, ancestors(definition.initial_state))
     reached = set(explore(starts, forward.__getitem__))
     for name in states:
         if name not in reached:
             cure = "add a transition to it, or remove it"
             yield Problem(("states", name), "no path leads to this state", cure)
-    finals = [name for name, state in states.items() if not state.transitions]
+    finals = [name for name, state in states.items() if state.is_final and not parent_of(name)]
+    if not finals and definition.is_chart:
+        return  # an actor may well serve until it is stopped
     if not finals:
         # A bot may well chat for ever, but format 4.1 demands an end.
         message, cure = "no state ends the conversation", "add a state without transitions"

@@ -22,6 +22,7 @@ from fsm_llm.oracles.strict import Schema, prepare
 from fsm_llm.oracles.transport import Transport
 from fsm_llm.runtime.oracle import Request, Watcher
 from fsm_llm.types import (
+    BudgetExceededError,
     EmptyAnswerError,
     ProviderError,
     Record,
@@ -76,6 +77,8 @@ class ChatOracle:
                     time.sleep(step)
             except Failure as error:
                 failure = error
+            except BudgetExceededError as refusal:
+                call.throw(refusal)
         return step
 
     async def aask(self, request: Request, watcher: Watcher) -> Outcome:
@@ -90,16 +93,27 @@ class ChatOracle:
                     await asyncio.sleep(step)
             except Failure as error:
                 failure = error
+            except BudgetExceededError as refusal:
+                call.throw(refusal)
         return step
 
     def _call(self, request: Request, watcher: Watcher) -> Call:
         schema = None if request.schema is None else prepare(request.schema)
         dialect = first = self._dialect_for(schema)
         retries, schema_at_fault = 0, False
+        failure: Failure | None = None
         while True:
             answer = Answer(watcher, request.stream)
             body = dialect.body(request, schema, self._settings)
-            failure = yield body, answer
+            try:
+                failure = yield body, answer
+            except BudgetExceededError as refusal:
+                cause = (
+                    f" (the last request failed: {self._describe(failure, request)})"
+                    if failure
+                    else ""
+                )
+                raise BudgetExceededError(f"{refusal}{cause}", refusal.details) from None
             if failure is None and not answer.ended:
                 failure = Failure("the stream ended before the answer did")
             self._charge(answer, watcher, failed=failure is not None)

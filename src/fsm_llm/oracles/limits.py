@@ -104,6 +104,7 @@ def limit_provider(
         require_count("concurrent", concurrent, 1)
     if per_minute is not None and not (type(per_minute) in (int, float) and per_minute > 0):
         raise ConfigurationError("per_minute must be a number above 0")
+    provider = provider.lower()
     most: float = concurrent or _CONCURRENT.get(provider, math.inf)
     gate_of(provider).set(most, per_minute or math.inf)
 

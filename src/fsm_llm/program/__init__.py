@@ -3,5 +3,6 @@
 from fsm_llm.program.facade import Program
 from fsm_llm.program.jobs import Context
 from fsm_llm.program.result import CostAccumulator, LeafCall, Result
+from fsm_llm.program.worker import Worker
 
-__all__ = ["Context", "CostAccumulator", "LeafCall", "Program", "Result"]
+__all__ = ["Context", "CostAccumulator", "LeafCall", "Program", "Result", "Worker"]

@@ -25,11 +25,12 @@ from fsm_llm.host import (
 )
 from fsm_llm.host.budget import Budgets
 from fsm_llm.host.budget import listed as listed_budgets
-from fsm_llm.host.compiled import UNNAMED, Compiled, Setup, source_of
+from fsm_llm.host.clock import REAL, Clock
+from fsm_llm.host.compiled import UNNAMED, Compiled, Setup, source_of, with_sizes
 from fsm_llm.host.events import checked_id
 from fsm_llm.machine import FSMDefinition
 from fsm_llm.profiles import HarnessProfile, resolve_profile
-from fsm_llm.program.jobs import Context, Jobs
+from fsm_llm.program.jobs import Context, Jobs, Observer
 from fsm_llm.program.result import Result
 from fsm_llm.program.watching import Progress
 from fsm_llm.runs import Runs, find_run
@@ -82,7 +83,8 @@ class Program:
     """Build one with `from_fsm`, `from_term` or `from_factory`. Threads and tasks can share it.
 
     `model`, `api_base`, `api_key` and any other keyword (`temperature`, `max_tokens`, `timeout`,
-    ...) go to the provider; `oracle` stands in for them all. `concurrency` limits the calls that
+    ...) go to the provider; `oracle` stands in for them all, and `oracles` for those that leaves
+    name. `concurrency` limits the calls that
     one step has under way. `inputs` names a term's inputs, so that any other name is an error,
     and `name` tells its stored runs from those of other terms.
     """
@@ -101,6 +103,9 @@ class Program:
         session: Session = None,
         profile: HarnessProfile | str | None = None,
         budget: Budgets = None,
+        observers: Iterable[Observer] = (),
+        clock: Clock = REAL,
+        oracles: Mapping[str, Oracle] | None = None,
         inputs: Collection[str] | None = None,
         name: str = UNNAMED,
         concurrency: int = 32,
@@ -114,11 +119,11 @@ class Program:
         harness = resolve_profile(profile)
         provider = harness.provider_profile_name if harness else None
         self._models = models = Models(
-            oracle, model, provider, api_base=api_base, api_key=api_key, **options
+            oracle, model, provider, oracles or {}, api_base=api_base, api_key=api_key, **options
         )
         source: FSMDefinition | Term
         if isinstance(term, _Machine):
-            source, *limits = term
+            source, limits = with_sizes(term.definition, models.facts_for), [*term[1:]]
         elif is_term(term):
             source, limits = fitted(term, models.facts_for), []
         else:
@@ -127,11 +132,16 @@ class Program:
         compiled = Compiled(source, setup, checked_id(name, "name"), inputs)
         self.term, self.definition = compiled.term, compiled.definition
         budgets = listed_budgets(budget)
-        world = World(models.oracle_for, by_name(tools), concurrency, models.facts_for, budgets)
-        self.store = connect(session)
-        self.runs = Runs(self.store)
-        self._jobs = Jobs(compiled, setup, world, self.store, session is not None)
+        world = World(
+            models.oracle_for, by_name(tools), concurrency, models.facts_for, budgets, clock
+        )
+        self.store, self.clock = connect(session), clock
+        self.runs = Runs(self.store, clock=clock)
+        self._jobs = Jobs(
+            compiled, setup, world, self.store, session is not None, _listed(observers)
+        )
         if self.definition:
+            clock.serve(self)
             for warning in bindings.unknown_states(self.definition, setup.handlers):
                 log.warning("%s", warning)
 
@@ -303,6 +313,36 @@ class Program:
     ) -> Result:
         return await run_async(self._jobs.resume(conversation_id, inputs, budget, progress))
 
+    def send(
+        self,
+        conversation_id: str,
+        event: str,
+        data: Context | None = None,
+        *,
+        message_id: str | None = None,
+    ) -> Result:
+        """Give a statechart's run an event, after any timers and letters that are due."""
+        return run_blocking(self._jobs.send(conversation_id, event, data, message_id))
+
+    async def asend(
+        self,
+        conversation_id: str,
+        event: str,
+        data: Context | None = None,
+        *,
+        message_id: str | None = None,
+    ) -> Result:
+        return await run_async(self._jobs.send(conversation_id, event, data, message_id))
+
+    def advance(self, conversation_id: str) -> bool:
+        """Take one step that is due in the run, if there is one. A `Worker` does this for all."""
+        self.check_tools()
+        return run_blocking(self._jobs.advance(checked_id(conversation_id, "conversation_id")))
+
+    async def aadvance(self, conversation_id: str) -> bool:
+        self.check_tools()
+        return await run_async(self._jobs.advance(checked_id(conversation_id, "conversation_id")))
+
     def end(self, conversation_id: str) -> Result:
         """Close a conversation where it stands, and run the END_CONVERSATION handlers."""
         return run_blocking(self._jobs.end(conversation_id))
@@ -364,6 +404,12 @@ class Program:
     def check_tools(self) -> None:
         """Raise if the machine lacks a tool. Running does this too, before the first call."""
         self._jobs.check_tools()
+
+
+def _listed(observers: Iterable[Observer]) -> list[Observer]:
+    if not isinstance(observers, Iterable) or not all(map(callable, found := list(observers))):
+        raise ConfigurationError("observers= takes a list of functions")
+    return found
 
 
 def _refuse_misspelt(options: Collection[str]) -> None:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from fsm_llm.dialog.transfer import MERGES
 from fsm_llm.formats import Source, load_definition
 from fsm_llm.host import Job, Step, World, bindings, budget, forecasts
+from fsm_llm.host.actors import event_from
 from fsm_llm.host.budget import Budgets
 from fsm_llm.host.compiled import Compiled, Setup
 from fsm_llm.host.conversations import Conversations
@@ -17,19 +19,31 @@ from fsm_llm.host.custody import holding
 from fsm_llm.host.evaluations import evaluate, evaluate_stored
 from fsm_llm.host.events import checked_history, checked_id, make_event, new_id, plain_dict
 from fsm_llm.host.schedule import Work
+from fsm_llm.host.threads import call_blocking
 from fsm_llm.program.result import Result
 from fsm_llm.program.watching import Progress, watched
 from fsm_llm.runs import stack
 from fsm_llm.stores import Store
-from fsm_llm.types import InputError, ProgramModeError, Record, suggest
+from fsm_llm.types import FSMError, InputError, ProgramModeError, Record, suggest
 
+log = logging.getLogger("fsm_llm")
+
+T = TypeVar("T")
 Context = Mapping[str, Any]
+Observer = Callable[[Result], object]
 
 
 class Jobs:
     def __init__(
-        self, compiled: Compiled, setup: Setup, world: World, store: Store, stores_terms: bool
+        self,
+        compiled: Compiled,
+        setup: Setup,
+        world: World,
+        store: Store,
+        stores_terms: bool,
+        observers: Sequence[Observer],
     ) -> None:
+        self._now, self._observers = world.clock.now, observers
         self.compiled, self.world, self._store = compiled, world, store
         self._stores_terms, self._tools_checked = stores_terms, False
         self._conversations = (
@@ -71,7 +85,7 @@ class Jobs:
 
     def start(self, context: Context | None, given_id: str | None) -> Job[Result]:
         step, run_id = Step(self.world), new_id() if given_id is None else given_id
-        event = make_event("start", context=context)
+        event = make_event("start", self._now(), context=context)
         return self._job(step, self._turn(step, run_id, event, may_create=True))
 
     def resume(
@@ -79,14 +93,31 @@ class Jobs:
     ) -> Job[Result]:
         step = self._step(budget)
         if self._conversations:
-            return self._job(step, self._turn(step, run_id, make_event("resume")))
+            return self._job(step, self._turn(step, run_id, make_event("resume", self._now())))
         checked_id(run_id, "conversation_id")
         work = self._evaluation(step, inputs, run_id, may_create=False)
         return self._job(step, self._watched(step, work, False, progress))
 
+    def send(
+        self, run_id: str, name: str, data: Context | None, message_id: str | None
+    ) -> Job[Result]:
+        step, machine = Step(self.world), self.machine
+        self.check_tools()
+        payload = plain_dict({} if data is None else data, "the event's data")
+        event = event_from(None, name, payload, self._now())
+        message_id = None if message_id is None else checked_id(message_id, "message_id")
+        work = machine.send(step, checked_id(run_id, "conversation_id"), event, message_id)
+        return self._job(step, work)
+
+    def advance(self, run_id: str) -> Job[bool]:
+        step = Step(self.world)
+        return Job(
+            self._observed(step, self.machine.advance(step, run_id)), step, self._store.blocks
+        )
+
     def end(self, run_id: str) -> Job[Result]:
         step = Step(self.world)
-        return self._job(step, self._turn(step, run_id, make_event("end")))
+        return self._job(step, self._turn(step, run_id, make_event("end", self._now())))
 
     def update(self, run_id: str, context: Context) -> Job[Result]:
         return self._edit(run_id, partial(stack.update, plain_dict(context, "context")))
@@ -102,7 +133,7 @@ class Jobs:
     ) -> Job[Result]:
         if isinstance(shared, str) or not all(isinstance(key, str) for key in shared):
             raise InputError("shared= takes a list of keys")
-        event, step = make_event("start", context=context), Step(self.world)
+        event, step = make_event("start", self._now(), context=context), Step(self.world)
         event["push"] = {"shared": list(shared), "returns": plain_dict(returns or {}, "returns")}
         run_id, child = checked_id(run_id, "conversation_id"), load_definition(definition)
         return self._job(step, self.machine.push(step, run_id, child, event, inherit))
@@ -116,7 +147,10 @@ class Jobs:
         self, state: str, context: Context | None, history: Sequence[Record], run_id: str | None
     ) -> Job[Result]:
         assert self.machine
-        event, messages = make_event("start", context=context), checked_history(history)
+        event, messages = (
+            make_event("start", self._now(), context=context),
+            checked_history(history),
+        )
         work = partial(stack.restore, self.compiled, event, state, messages)
         step = Step(self.world)
         run_id = new_id() if run_id is None else checked_id(run_id, "conversation_id")
@@ -147,7 +181,7 @@ class Jobs:
                 "a machine takes invoke(message=...), with any values in initial_context=; "
                 "for it to speak first, use start()"
             )
-        event = make_event("message", message, initial_context)
+        event = make_event("message", self._now(), message, initial_context)
         message_id = None if message_id is None else checked_id(message_id, "message_id")
         if run_id is None:
             run_id = machine.id_for(event, message_id) if message_id else new_id()
@@ -191,7 +225,28 @@ class Jobs:
         return watched(work, step, foresee, explain, progress)
 
     def _job(self, step: Step, work: Work[Record]) -> Job[Result]:
-        return Job(_result(step, work), step, self._store.blocks)
+        work = self._observed(step, work) if self._observers else work
+        return Job(_result(step, work), step, self._store.blocks or bool(self._observers))
+
+    def _observed(self, step: Step, work: Work[T]) -> Work[T]:
+        """Observers hear of turns once the run is let go, so that they may send it events."""
+        results: list[Record] = []
+        step.results = results
+        try:
+            value = yield from work
+        except FSMError:
+            yield partial(self._tell, results)
+            raise
+        yield partial(self._tell, results)
+        return value
+
+    def _tell(self, results: list[Record]) -> None:
+        for fields in results:
+            for observer in self._observers:
+                try:
+                    call_blocking(observer, Result(**fields))
+                except Exception as error:  # the turn stands all the same
+                    log.warning("an observer raised %s: %s", type(error).__name__, error)
 
 
 def _result(step: Step, work: Work[Record]) -> Work[Result]:

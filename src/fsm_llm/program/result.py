@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from fsm_llm.host.events import Emitted
 from fsm_llm.runtime.planner import ExplainOutput, Plan
 from fsm_llm.runtime.values import Source
 from fsm_llm.types import FSMError, Record, Status, Usage
@@ -84,6 +85,10 @@ class Result:
     stack: tuple[str, ...] = ()
     # What the dialog did in place of filling the form, such as "cancel" or "handover".
     repair: str | None = None
+    # Of a statechart: its innermost active states, what this step emitted, and its final output.
+    active: tuple[str, ...] = ()
+    emitted: tuple[Emitted, ...] = field(default=(), repr=False)
+    output: Record | None = field(default=None, repr=False)
     # Where in the document a long-context term found its value.
     sources: tuple[Source, ...] = ()
     # Of the term's first `Fix`, if the term reads a text in pieces or was run with `explain`.

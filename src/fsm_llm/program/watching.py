@@ -57,5 +57,5 @@ def _reporter(progress: Progress | bool) -> Iterator[Progress]:
     console = Console(stderr=True)
     bar = bars.Progress(*columns, console=console, redirect_stdout=False)
     with bar:
-        task = bar.add_task("")
+        task = bar.add_task("", total=None)
         yield lambda done, most: bar.update(task, completed=done, total=most)

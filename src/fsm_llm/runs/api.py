@@ -6,26 +6,36 @@ import builtins
 import sys
 import time
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 from itertools import islice
 
+from fsm_llm.dialog.masking import Veil
 from fsm_llm.formats import Source, load_definition
 from fsm_llm.host import Job, Step, connect, run_blocking
+from fsm_llm.host.actors import event_from
+from fsm_llm.host.bindings import check_event
+from fsm_llm.host.clock import REAL, Clock
+from fsm_llm.host.compiled import source_of
 from fsm_llm.host.custody import Custody, holding
-from fsm_llm.host.events import checked_id, new_id
+from fsm_llm.host.edits import family
+from fsm_llm.host.events import checked_id, new_id, plain_dict
 from fsm_llm.host.journal import is_unknown, merged
 from fsm_llm.host.schedule import Work
 from fsm_llm.host.step import NO_WORLD
+from fsm_llm.machine import FSMDefinition
+from fsm_llm.machine.graph import events_of
 from fsm_llm.runs import edits
 from fsm_llm.runs.lookup import STATUSES, RunInfo, find_run, no_run
 from fsm_llm.runs.migration import Migration, migrate
 from fsm_llm.runs.replay import Replay, replay
 from fsm_llm.runs.views import view
 from fsm_llm.runtime.values import plain
-from fsm_llm.stores import Session
+from fsm_llm.stores import Letter, Session
 from fsm_llm.types import (
     ConfigurationError,
+    ConversationEndedError,
     InputError,
     Json,
     Record,
@@ -43,8 +53,8 @@ _BATCH = 200
 class Runs:
     """The runs in a store, of whatever program. Nothing here calls a model, a tool or a handler."""
 
-    def __init__(self, session: Session) -> None:
-        self.store = connect(session, create=False)
+    def __init__(self, session: Session, *, clock: Clock = REAL) -> None:
+        self.store, self._clock = connect(session, create=False), clock
 
     def list(
         self, *, name: str | None = None, status: str | None = None, limit: int | None = None
@@ -117,6 +127,41 @@ class Runs:
         target = new_id() if to is None else checked_id(to, "the fork's id")
         self._edit(target, partial(edits.fork, run, last))
         return target
+
+    def tree(self, run_id: str) -> builtins.list[tuple[int, RunInfo]]:
+        """The run and all that it has spawned, each with its depth and before its children."""
+        self.get(run_id)
+        return [(depth, self.get(each.run.id)) for depth, each in family(self.store, run_id)]
+
+    def send(self, run_id: str, event: str, data: Mapping[str, Json] | None = None) -> None:
+        """Put an event in the run's mailbox. A worker takes it, or else the run's next caller."""
+        run = find_run(self.store, run_id).run
+        source = source_of(self.store.document(run.definition))
+        if not isinstance(source, FSMDefinition):
+            raise InputError(f"run {run_id!r} is a term's, and takes no events")
+        check_event(events_of(source), source.name, event)
+        payload = plain_dict({} if data is None else data, "the event's data")
+        sealed = self.store.seals and (run.sealed or bool(Veil({}).secrets(payload)))
+        letter = Letter(run_id, event_from(None, event, payload, self._clock.now()), sealed)
+        if not self.store.post(letter):
+            raise ConversationEndedError(f"run {run_id!r} has ended")
+
+    def pause(self, run_id: str) -> None:
+        """After its step under way, it takes nothing. Its events are kept, and its timers wait."""
+        self._edit(checked_id(run_id, "the run's id"), edits.pause)
+
+    def resume(self, run_id: str) -> None:
+        """Let a paused run go on."""
+        self._edit(checked_id(run_id, "the run's id"), edits.unpause)
+
+    def cancel(self, run_id: str, reason: str = "") -> None:
+        """End a run where it stands, with all that it has spawned. No action or handler runs."""
+        cancel = partial(edits.cancel, self._clock.now(), str(reason))
+        self._edit(checked_id(run_id, "the run's id"), partial(cancel, True))
+        for depth, each in family(self.store, run_id):
+            with suppress(InputError, ConversationEndedError):  # it has its letter to stop
+                if depth:
+                    self._edit(each.run.id, partial(cancel, False))
 
     def settle(
         self,

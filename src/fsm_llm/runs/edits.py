@@ -1,4 +1,4 @@
-"""What a person does to one run: forking it, and settling an unknown outcome. Each is on record."""
+"""What a person does to one run: forking, pausing or cancelling it, and settling an outcome."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from functools import partial
 from fsm_llm.handlers.hooks import timing_in
 from fsm_llm.host.compiled import source_of
 from fsm_llm.host.custody import Custody
+from fsm_llm.host.edits import cancelled, edited, root_of
 from fsm_llm.host.journal import is_unknown, merged
 from fsm_llm.host.schedule import Work
 from fsm_llm.machine import FSMDefinition
@@ -15,23 +16,8 @@ from fsm_llm.machine.values import Unfit, fitter
 from fsm_llm.runs.lookup import no_run
 from fsm_llm.runtime import Term
 from fsm_llm.runtime.logic import EVERYTHING
-from fsm_llm.stores import Commit, Run, Stored, Turn
-from fsm_llm.types import InputError, Json, Record, Status
-
-
-def edited(run: Run, data: Record, kind: str, **details: object) -> tuple[Run, Turn]:
-    """The header and the turn by which a run comes to have this data."""
-    now, number, snapshot = time.time(), run.turns + 1, data.get("snapshot")
-    run = run._replace(updated=now, turns=number, definition=_root(data))
-    if snapshot:
-        is_open = data.get("stack") and run.status == "waiting"  # its parent is still to go on
-        status: Status = "waiting" if is_open else snapshot["status"]
-        run = run._replace(state=snapshot["state"], status=status)
-    return run, Turn(number, None, {"event": {"type": kind, "time": now, **details}}, data)
-
-
-def _root(data: Record) -> str:
-    return str((data.get("stack") or [data])[0]["definition"])
+from fsm_llm.stores import Commit, Run, Stored
+from fsm_llm.types import ConversationEndedError, InputError, Json, Record
 
 
 def forked(snapshot: Record, run_id: str) -> Record:
@@ -47,11 +33,50 @@ def fork(source: Run, last: int, custody: Custody) -> Work[None]:
     snapshot = forked(turns[-1].data["snapshot"], custody.run_id)
     # An unknown outcome is the first run's to settle.
     data = {**turns[-1].data, "snapshot": snapshot, "unknown": []}
+    data = {k: v for k, v in data.items() if k not in ("actor", "actors", "spawned")}  # and its kin
     blank = source._replace(id=custody.run_id, created=time.time(), turns=last, halt="", unknown=0)
     documents = {digest: store.document(digest) for digest in {t.data["definition"] for t in turns}}
-    name = documents[_root(data)]["machine"]["name"]  # a later migration may have changed it
+    name = documents[root_of(data)]["machine"]["name"]  # a later migration may have changed it
     run, turn = edited(blank._replace(name=name, status="waiting"), data, "fork", of=source.id)
     yield partial(custody.write, Commit(None, run, [*turns, turn], (), documents), release=True)
+
+
+def pause(custody: Custody) -> Work[None]:
+    stored = _going(custody)
+    journal = () if stored.run.halt == "shelved" else stored.journal
+    commit = Commit(stored, stored.run._replace(halt="paused"), journal=journal)
+    yield partial(custody.write, commit, release=True)
+
+
+def unpause(custody: Custody) -> Work[None]:
+    if (stored := custody.stored) is None:
+        raise no_run(custody.run_id)
+    if stored.run.halt == "paused":
+        commit = Commit(stored, stored.run._replace(halt=""), journal=stored.journal)
+        yield partial(custody.write, commit, release=True)
+
+
+def cancel(now: float, reason: str, tells_parent: bool, custody: Custody) -> Work[None]:
+    stored = _going(custody)
+    if stored.journal and stored.run.halt != "shelved":
+        raise InputError(
+            f"run {custody.run_id!r} has an open step, which may have acted; resume it first"
+        )
+    yield partial(
+        custody.write, cancelled(stored, now, reason, tells_parent=tells_parent), release=True
+    )
+
+
+def _going(custody: Custody) -> Stored:
+    if (stored := custody.stored) is None:
+        raise no_run(custody.run_id)
+    if stored.run.kind == "term":
+        raise InputError(f"run {custody.run_id!r} is a term's, and never waits")
+    if stored.run.halt == "held":
+        raise InputError(f"run {custody.run_id!r} has an unknown outcome; settle it first")
+    if stored.run.status != "waiting":
+        raise ConversationEndedError(f"run {custody.run_id!r} has ended")
+    return stored
 
 
 def settle(at: str | None, outcome: Record | None, custody: Custody) -> Work[None]:

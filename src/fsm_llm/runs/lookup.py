@@ -9,7 +9,7 @@ from fsm_llm.host.events import checked_id
 from fsm_llm.stores import Listed, Store, Stored
 from fsm_llm.types import UnknownConversationError
 
-STATUSES = ("waiting", "running", "interrupted", "unknown", "done", "failed")
+STATUSES = ("waiting", "running", "paused", "interrupted", "unknown", "done", "failed")
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class RunInfo:
         status: str = run.status
         if listed.is_leased:
             status = "running"
-        elif run.halt == "held":
-            status = "unknown"
+        elif run.halt in ("held", "paused"):
+            status = "unknown" if run.halt == "held" else run.halt
         elif listed.has_journal and not run.halt:
             status = "interrupted"
         times = (moment(run.created), moment(run.updated))

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from functools import cache
 
 from fsm_llm.dialog.migration import Crossing, names_in
+from fsm_llm.host.actors import is_lively
 from fsm_llm.host.compiled import digest_of, document_of, has_sensitive_fields, source_of
+from fsm_llm.host.edits import edited
 from fsm_llm.machine import FSMDefinition
-from fsm_llm.runs.edits import edited
 from fsm_llm.runs.lookup import RunInfo, no_run
 from fsm_llm.stores import Commit, Listed, Store
 from fsm_llm.types import ConfigurationError, SecretKeyError, StoreError, nearest, suggest
@@ -17,6 +18,7 @@ from fsm_llm.types import ConfigurationError, SecretKeyError, StoreError, neares
 _BUSY = "it is taking a message; migrate again"
 _NOT_WAITING = {
     "running": _BUSY,
+    "paused": "it is paused; resume it, and migrate again",
     "interrupted": "its last message was interrupted; resume it, and migrate again",
     "unknown": "the outcome of a call is unknown; settle it, resume it, and migrate again",
 }
@@ -75,6 +77,9 @@ def migrate(
                 continue
             if stored.data.get("stack") or stored.data["snapshot"].get("child"):
                 blocked[run.id] = ["another machine is stacked on it; migrate when that has ended"]
+                continue
+            if new.is_chart or is_lively(stored.data):
+                blocked[run.id] = ["the run of a statechart or an actor stays on its definition"]
                 continue
             pins.add(run.definition)
             keys.update(stored.data["snapshot"]["context"])

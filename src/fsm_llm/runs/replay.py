@@ -20,13 +20,13 @@ from fsm_llm.host.tasks import Task
 from fsm_llm.machine import FSMDefinition
 from fsm_llm.runs.edits import forked
 from fsm_llm.runs.lookup import find_run
-from fsm_llm.runtime import Call, Emit
+from fsm_llm.runtime import Call, Emit, Wait
 from fsm_llm.stores import Run, Store, Turn
 from fsm_llm.types import FSMError, InputError, Json, Record
 
 # Events that ran the program. The others are a person's, and only set the run's data.
-_SET = ("migrate", "update", "pop", "restore")
-_RUN = ("start", "message", "end", "run")
+_SET = ("migrate", "update", "pop", "restore", "cancel")
+_RUN = ("start", "message", "end", "run", "event", "timer")
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,9 @@ class _Offline(Step):
 
     def settle(self, task: Task) -> bool:
         effect = task.effect
+        if isinstance(effect, Wait):
+            task.value = self.record.wake(effect, 0)
+            return True
         if isinstance(effect, Emit) or self.record.recall(task, may_repeat=False):
             return True
         if isinstance(effect, Call) and timing_in(effect.name):
@@ -92,7 +95,7 @@ def _replayed(
         kind = turn.record["event"]["type"]
         if kind in _SET:
             snapshot = turn.data["snapshot"]
-        elif "push" in turn.record["event"]:
+        elif not turn.record["event"].keys().isdisjoint(("push", "actor")):
             snapshot = None
         elif kind == "end" and stack:
             snapshot = stack[0]["snapshot"]

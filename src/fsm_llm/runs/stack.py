@@ -14,10 +14,10 @@ from fsm_llm.dialog import transfer
 from fsm_llm.dialog.masking import Veil
 from fsm_llm.host.compiled import Compiled, source_of
 from fsm_llm.host.custody import Custody
+from fsm_llm.host.edits import edited
 from fsm_llm.host.events import result_of
 from fsm_llm.host.schedule import Work
 from fsm_llm.machine import FSMDefinition
-from fsm_llm.runs.edits import edited
 from fsm_llm.runs.lookup import no_run
 from fsm_llm.stores import Commit, Run, Stored
 from fsm_llm.types import ConversationEndedError, InputError, Record

@@ -24,7 +24,17 @@ EXPORT_FORMAT = 1
 # The parts of a view that hold what users, models and tools wrote.
 _CONTEXTS = ("initial_context", "context")
 _FAILURES = ("error", "failure", "failures")
-_CONTENT = (*_CONTEXTS, *_FAILURES, "message", "reply", "inputs", "value", "args", "answer")
+_CONTENT: tuple[str, ...] = (
+    *_CONTEXTS,
+    *_FAILURES,
+    "message",
+    "reply",
+    "inputs",
+    "value",
+    "args",
+    "answer",
+)
+_CONTENT += ("data", "emitted", "actor")
 
 
 def view(store: Store, stored: Stored, info: RunInfo, *, reveal: bool, whole: bool) -> Record:
@@ -85,6 +95,7 @@ def _turn(turn: Turn, reveal: bool) -> Record:
         )
     if snapshot := turn.data.get("snapshot"):
         step["reply"] = reply_in(record)
+        step |= {"emitted": record["emitted"]} if "emitted" in record else {}
         step |= {part: snapshot[part] for part in ("state", "status", "context")}
     elif "value" in record:
         step["value"], step["failures"] = record["value"], record.get("failures", [])
@@ -95,7 +106,7 @@ def _turn(turn: Turn, reveal: bool) -> Record:
         "oracle_calls": calls,
         "usage": asdict(Usage(*usage)),
         "definition": turn.data["definition"],
-        "calls": [_call(entry) for entry in record.get("journal", ())],
+        "calls": [_call(entry) for entry in record.get("journal", ()) if "time" not in entry],
     }
 
 
@@ -104,7 +115,7 @@ def _pending(stored: Stored) -> Record:
     step = _opening(stored.run.turns + 1, opening["event"], opening["message_id"])
     if failures := opening.get("failures"):
         step["failures"] = failures
-    return {**step, "calls": [_call(entry) for entry in merged(entries).values()]}
+    return {**step, "calls": [_call(e) for e in merged(entries).values() if "time" not in e]}
 
 
 def _call(entry: Record) -> Record:

@@ -2,7 +2,7 @@
 
 from fsm_llm.runtime import dsl
 from fsm_llm.runtime.check import Needs, check
-from fsm_llm.runtime.effects import Ask, Call, Conditional, Effect, Emit
+from fsm_llm.runtime.effects import Ask, Call, Conditional, Effect, Emit, Wait
 from fsm_llm.runtime.execution import Execution
 from fsm_llm.runtime.executor import compile_term
 from fsm_llm.runtime.logic import evaluate_logic
@@ -47,6 +47,7 @@ __all__ = [
     "Request",
     "Term",
     "Var",
+    "Wait",
     "Watcher",
     "check",
     "compile_term",

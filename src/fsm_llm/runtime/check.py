@@ -53,7 +53,7 @@ _WORDS = {"string": "text", "array": "a list", "object": "a record", "function":
 _KINDS = {str: "string", list: "array", bool: "boolean", int: "integer", float: "number"}
 _OPERANDS = {
     **dict.fromkeys((Op.SPLIT, Op.PEEK, Op.MAP, Op.FILTER, Op.REDUCE, Op.CROSS), 2),
-    **dict.fromkeys((Op.FIELD, Op.RULE, Op.ATTEMPT, Op.EMIT), 1),
+    **dict.fromkeys((Op.FIELD, Op.RULE, Op.ATTEMPT, Op.EMIT, Op.WAIT), 1),
     Op.LITERAL: 0,
 }
 
@@ -248,6 +248,7 @@ class _Checker:
     def combinator(self, term: Combinator, env: Env, at: Place) -> Type:
         op, data = term.op, term.data
         operands = 1 if is_cut(term) else _OPERANDS.get(op, len(term.args))
+        operands += op is Op.ATTEMPT and len(term.args) == 2
         if len(term.args) != operands or not _well_formed(term):
             return self.report(at, f"{op.value} is malformed", "build it with the DSL")
         if op in (Op.MAP, Op.FILTER, Op.REDUCE):
@@ -283,6 +284,8 @@ class _Checker:
             case Op.CALL:
                 self.call(data, at)
                 return ANY
+            case Op.WAIT:
+                return _type_of(0.0)
             case Op.ATTEMPT:
                 return _record_of({"value": args[0], "error": ANY})
             case _:

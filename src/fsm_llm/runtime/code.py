@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any
 
-from fsm_llm.runtime.effects import Steps, onward
+from fsm_llm.runtime.effects import Limit, Steps, Together, onward
 from fsm_llm.runtime.terms import case_key
 from fsm_llm.runtime.values import Failure, copied
 from fsm_llm.types import ASTConstructionError, FSMError, Json, LambdaError, a_kind
@@ -225,3 +225,22 @@ def attempt(code: Code) -> Code:
             return {"value": None, "error": Failure(error)}
 
     return Code(plain if pure else steps, pure)
+
+
+def within(code: Code, seconds: Code) -> Code:
+    """Give the effects of `code` a time limit, unless that is null."""
+
+    def steps(frame: Frame) -> Steps:
+        (limit,) = yield from values([seconds], frame)
+        if limit is None:
+            return (yield from code.run(frame))
+        own = Limit(as_seconds(limit, "attempt"))
+        return (yield Together(1, lambda _: code.run(frame), own))[0]
+
+    return code if code.pure else Code(steps, False)
+
+
+def as_seconds(value: Json, what: str) -> float:
+    if type(value) not in (int, float) or not 0 <= value < 1e10:
+        raise LambdaError(f"{what} needs a number of seconds, 0 or more")
+    return float(value)

@@ -54,8 +54,8 @@ def _function(fn: Function) -> Term:
     return abs_("x", call(fn, "x")) if callable(fn) else _term(fn)
 
 
-def _number(value: Expr | int) -> Term:
-    return literal(value) if isinstance(value, int) else _term(value)
+def _number(value: Expr | float) -> Term:
+    return literal(value) if isinstance(value, int | float) else _term(value)
 
 
 def _op(op: Op, *args: Expr, data: Json = None) -> Combinator:
@@ -279,9 +279,17 @@ def primitive(name: str, config: Json, *args: Expr) -> Combinator:
     return _op(Op.CALL, *args, data={"name": name, "config": _json(config)})
 
 
-def attempt(term: Expr) -> Combinator:
-    """`{"value": ..., "error": null}`, or `{"value": null, "error": {"type", "message"}}`."""
-    return _op(Op.ATTEMPT, term)
+def attempt(term: Expr, *, seconds: Expr | float | None = None) -> Combinator:
+    """`{"value": ..., "error": null}`, or `{"value": null, "error": {"type", "message"}}`.
+
+    A call that is still under way after `seconds` fails, and no further one starts.
+    """
+    return _op(Op.ATTEMPT, term, *([] if seconds is None else [_number(seconds)]))
+
+
+def wait(seconds: Expr | float) -> Combinator:
+    """Sleep within the step, and give the time then. For long waits, a machine has `after`."""
+    return _op(Op.WAIT, _number(seconds))
 
 
 def emit(value: Expr) -> Combinator:

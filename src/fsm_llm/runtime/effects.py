@@ -94,11 +94,28 @@ class Emit(Effect):
 
 
 @dataclass(slots=True)
+class Wait(Effect):
+    """Let some seconds pass. The answer is the time."""
+
+    seconds: float
+
+
+@dataclass(slots=True)
+class Limit:
+    """The time that some effects may take together, from when the host begins the first."""
+
+    seconds: float
+    outer: Limit | None = None
+    began: float | None = None
+
+
+@dataclass(slots=True)
 class Together:
     """Run branches at the same time. The answer is their values, in order."""
 
     count: int
     branch: Callable[[int], Steps]  # each is made only when its turn comes
+    limit: Limit | None = None
 
 
 # A running subterm. It yields an effect, branches, or another subterm to run in its place.

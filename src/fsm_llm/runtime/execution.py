@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from types import GeneratorType
 
-from fsm_llm.runtime.effects import Effect, Steps, Together
+from fsm_llm.runtime.effects import Effect, Limit, Steps, Together
 from fsm_llm.types import FSMError, Json, TerminationError
 
 # Recursion that dodges `Fix`, by handing a function to itself, ends here.
@@ -22,6 +22,7 @@ class Strand:
     stack: list[Steps]
     join: Join | None = None
     index: int = 0
+    limit: Limit | None = None
     # What its top generator is to hear next.
     value: Json = None
     error: FSMError | None = None
@@ -33,6 +34,7 @@ class Join:
     branch: Callable[[int], Steps]
     values: list[Json]
     left: int
+    limit: Limit | None
     begun: int = 0
     errors: dict[int, FSMError] = field(default_factory=dict)
 
@@ -95,8 +97,11 @@ class Execution:
         return None
 
     def _fork(self, parent: Strand, together: Together) -> None:
+        if limit := together.limit:
+            limit.outer = parent.limit
         if count := together.count:
-            self._ready.append(Join(parent, together.branch, [None] * count, count))
+            values = [None] * count
+            self._ready.append(Join(parent, together.branch, values, count, limit or parent.limit))
         else:
             self.answer(parent, [], None)
 
@@ -109,7 +114,7 @@ class Execution:
         join.begun += 1
         if join.begun < count:
             self._ready.append(join)
-        return Strand([join.branch(index)], join, index)
+        return Strand([join.branch(index)], join, index, join.limit)
 
     def _arrive(self, strand: Strand, join: Join) -> None:
         join.values[strand.index] = strand.value

@@ -17,7 +17,7 @@ from typing_extensions import assert_never
 from fsm_llm.runtime import code, ops
 from fsm_llm.runtime.answers import reader
 from fsm_llm.runtime.code import GIVEN, WAY, Code, Frame
-from fsm_llm.runtime.effects import Ask, Call, Emit, Steps, Way, checksum_of, onward
+from fsm_llm.runtime.effects import Ask, Call, Emit, Steps, Wait, Way, checksum_of, onward
 from fsm_llm.runtime.functions import Closure, apply, apply_each, fold
 from fsm_llm.runtime.logic import compile_guard, compile_rule
 from fsm_llm.runtime.oracle import Request
@@ -265,7 +265,9 @@ class _Compiler:
             case Op.CALL:
                 return self.call(data["name"], data["keywords"], args, scope)
             case Op.ATTEMPT:
-                return code.attempt(args[0])
+                return code.attempt(code.within(*args) if args[1:] else args[0])
+            case Op.WAIT:
+                return code.effectful(args, self.step(scope, "wait"), _wait)
             case Op.EMIT:
                 return code.effectful(args, self.step(scope, "emit"), _emit)
             case _:
@@ -288,3 +290,7 @@ class _Compiler:
 def _emit(way: Way, value: Json) -> Steps:
     yield Emit(way, value)
     return value
+
+
+def _wait(way: Way, seconds: Json) -> Steps:
+    return (yield Wait(way, code.as_seconds(seconds, "wait")))

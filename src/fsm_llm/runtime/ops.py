@@ -62,7 +62,7 @@ BUILTIN_OPS = {
 def as_list(value: Json, op: str) -> Sequence[Json]:
     if isinstance(value, list | tuple | Pieces):
         return value
-    hint = "; split it first" if isinstance(value, str) else ""
+    hint = "; split it first, or give a list" if isinstance(value, str) else ""
     raise LambdaError(f"{op} needs a list, not {a_kind(value)}{hint}")
 
 

@@ -35,6 +35,7 @@ class CombinatorOp(str, Enum):
     HOST_CALL = "call"  # noqa: PIE796 - the earlier name
     ATTEMPT = "attempt"
     EMIT = "emit"
+    WAIT = "wait"
 
 
 class Node(BaseModel):

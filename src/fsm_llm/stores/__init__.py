@@ -2,13 +2,14 @@
 
 import os
 
-from fsm_llm.stores.base import Commit, Listed, Run, Store, Stored, Turn
+from fsm_llm.stores.base import Commit, Letter, Listed, Run, Store, Stored, Turn, Wake
 from fsm_llm.stores.memory import MemoryStore
 from fsm_llm.stores.sqlite import SQLiteStore
 from fsm_llm.types import ConfigurationError
 
 __all__ = [
     "Commit",
+    "Letter",
     "Listed",
     "MemoryStore",
     "Run",
@@ -17,6 +18,7 @@ __all__ = [
     "Store",
     "Stored",
     "Turn",
+    "Wake",
     "open_store",
 ]
 

@@ -14,8 +14,9 @@ from typing import Literal, NamedTuple, Protocol, runtime_checkable
 from fsm_llm.types import LeaseLostError, Record, Status
 
 # Why a journal is left over from a step that did not crash. A "shelved" step failed, and only a
-# retry of it goes on with the journal; a "held" one waits for a person.
-Halt = Literal["", "shelved", "held"]
+# retry of it goes on with the journal; a "held" one waits for a person. A "paused" run
+# takes nothing, with a journal or without.
+Halt = Literal["", "shelved", "held", "paused"]
 
 
 class Run(NamedTuple):
@@ -54,6 +55,22 @@ class Listed(NamedTuple):
     is_leased: bool
 
 
+class Letter(NamedTuple):
+    """An event on its way to a run's mailbox. It is dropped if that run has ended."""
+
+    run_id: str
+    event: Record  # with its `time`
+    sealed: bool = False
+    name: str = ""  # of the machine, if the letter is to begin the run
+
+
+class Wake(NamedTuple):
+    """When a run next needs a worker: at `due`, or if it `reads_mail`, as soon as it has any."""
+
+    due: float | None
+    reads_mail: bool
+
+
 @dataclass(slots=True)
 class Commit:
     """One write to a run, whole or not at all.
@@ -66,6 +83,9 @@ class Commit:
     turns: Sequence[Turn] = ()  # to add; the last has the run's data from now on
     journal: Sequence[Record] = ()  # to replace the one that is there
     documents: Mapping[str, Record] = field(default_factory=dict)  # definitions to pin, by hash
+    wake: Wake | None = None  # None leaves it as it is
+    taken: int | None = None  # the number of a letter, which leaves the run's mailbox
+    letters: Sequence[Letter] = ()  # to post
 
 
 @runtime_checkable
@@ -102,6 +122,18 @@ class Store(Protocol):
     def turns(self, run_id: str, first: int = 1, last: int | None = None) -> Iterator[Turn]: ...
 
     def turn_of(self, run_id: str, message_id: str) -> int | None: ...
+
+    def post(self, letter: Letter) -> bool:
+        """Put it last in the mailbox, and wake the run. False if no such machine is waiting."""
+
+    def first_letter(self, run_id: str) -> tuple[int, Record] | None:
+        """Its number and its event."""
+
+    def wakes(self, names: Collection[str], limit: int) -> list[tuple[float, str]]:
+        """The first times at which runs of these machines need a worker, each with the run's id."""
+
+    def unfinished(self, names: Collection[str]) -> list[str]:
+        """The runs of these machines that have an open step, and wait for no person."""
 
     def document(self, digest: str) -> Record:
         """A definition that some run is, or was, pinned to."""

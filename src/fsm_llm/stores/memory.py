@@ -12,7 +12,8 @@ from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 
-from fsm_llm.stores.base import Commit, Listed, Run, Stored, Turn, lease_lost
+from fsm_llm.stores.base import Commit, Letter, Listed, Run, Stored, Turn, lease_lost
+from fsm_llm.stores.memory_mail import MemoryMail
 from fsm_llm.types import Record
 
 # Turns that are packed together: as bytes they take a quarter of the room, and none of the garbage
@@ -39,6 +40,8 @@ class MemoryStore:
         self._queues: dict[str, list[str]] = {}
         self._documents: dict[str, Record] = {}
         self._pins: Counter[str] = Counter()
+        self._mail = MemoryMail()
+        self._open: set[str] = set()  # the runs that have a journal
         self._key = os.urandom(16)
         self._lock = threading.Lock()
 
@@ -68,6 +71,7 @@ class MemoryStore:
         with self._lock:
             self._fence(run.id, holder, run.turns)
             self._runs[run.id].journal += entries
+            self._open.add(run.id)
 
     def commit(self, commit: Commit, holder: str, release: bool, sync: bool) -> None:
         with self._lock:
@@ -99,9 +103,14 @@ class MemoryStore:
 
     def _write(self, commit: Commit) -> None:
         run = commit.run
+        for letter in commit.letters:
+            self._post(letter)
         if not (run.turns or commit.journal):
             self._erase(run.id)
             return
+        if commit.wake:
+            self._mail.reschedule(run, commit.wake, commit.taken)
+        (self._open.add if commit.journal else self._open.discard)(run.id)
         if (kept := self._runs.get(run.id)) is None:
             kept = self._runs[run.id] = _Kept(run)
         kept.run, kept.journal = run, list(commit.journal)
@@ -132,6 +141,27 @@ class MemoryStore:
         kept = self._runs.get(run_id)
         return kept.messages.get(message_id) if kept else None
 
+    def post(self, letter: Letter) -> bool:
+        with self._lock:
+            return self._post(letter)
+
+    def _post(self, letter: Letter) -> bool:
+        kept = self._runs.get(letter.run_id)
+        return self._mail.post(letter, kept.run if kept else None)
+
+    def first_letter(self, run_id: str) -> tuple[int, Record] | None:
+        with self._lock:
+            return self._mail.first(run_id)
+
+    def wakes(self, names: Collection[str], limit: int) -> list[tuple[float, str]]:
+        with self._lock:
+            return self._mail.wakes(names, limit)
+
+    def unfinished(self, names: Collection[str]) -> list[str]:
+        with self._lock:
+            runs = [self._runs[run_id].run for run_id in self._open]
+        return [r.id for r in runs if r.kind == "machine" and r.name in names and not r.halt]
+
     def document(self, digest: str) -> Record:
         return self._documents[digest]
 
@@ -154,6 +184,8 @@ class MemoryStore:
             return [run.id for run in runs if self._if_idle(run) and self._erase(run.id)]
 
     def _erase(self, run_id: str) -> bool:
+        self._mail.forget(run_id)
+        self._open.discard(run_id)
         if (kept := self._runs.pop(run_id, None)) is None:
             return False
         for digest in kept.pins:

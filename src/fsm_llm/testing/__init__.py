@@ -1,6 +1,7 @@
 """Fakes for testing programs without a model."""
 
 from fsm_llm.runtime import Request
+from fsm_llm.testing.clock import SimulatedClock
 from fsm_llm.testing.oracles import FunctionOracle, ScriptedOracle
 
-__all__ = ["FunctionOracle", "Request", "ScriptedOracle"]
+__all__ = ["FunctionOracle", "Request", "ScriptedOracle", "SimulatedClock"]

@@ -171,9 +171,9 @@ class LLMStateMachine:
         if self.is_completed() and self._state not in self._states:
             raise ConversationEndedError("the conversation has ended; reset() begins another")
         state = self._states[self._known(self._state)]
-        said = make_event("message", text)["text"]
+        said = make_event("message", 0, text)["text"]
         if state.preprocess_input:
-            said = make_event("message", state.preprocess_input(said, self) or said)["text"]
+            said = make_event("message", 0, state.preprocess_input(said, self) or said)["text"]
         messages = [
             {"role": "system", "content": system_prompt(state, self.user_defined_context)},
             *self.get_running_session_history(),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from math import inf
@@ -100,7 +100,7 @@ class Forecast:
 
 
 def forecast(
-    term: Term, inputs: Value, tools: Collection[str], models: Models, primitives: Primitives
+    term: Term, inputs: Value, tools: Env, models: Models, primitives: Primitives
 ) -> Forecast:
     """`inputs` is a record, which may be known only in part."""
     numbers = count(1)
@@ -137,7 +137,7 @@ class _Planner:
     def __init__(
         self,
         inputs: Value,
-        tools: Collection[str],
+        tools: Env,
         models: Models,
         primitives: Primitives,
         *,
@@ -192,6 +192,8 @@ class _Planner:
                 return (yield from self.strict([term.fn, term.arg], env, self.apply))
             case Combinator(op=Op.ATTEMPT):
                 value, cost = yield from self.eval(term.args[0], env)
+                for seconds in term.args[1:]:
+                    cost = in_turn([(yield from self.eval(seconds, env))[1], RISKY, cost])
                 ways = [record_of({"value": value, "error": None})] * cost.can_end
                 failure = Fields({"type": Unknown(40), "message": ANY})
                 ways += [Fields({"value": None, "error": failure})] * (cost.failing.calls < inf)
@@ -207,7 +209,8 @@ class _Planner:
         try:
             return operators.field(self.inputs, name)
         except FSMError:
-            return name  # of a tool or a fold: a missing input has been given a stand-in
+            # A tool or a fold: a missing input has been given a stand-in.
+            return name if name in ops.BUILTIN_OPS else self.tools.get(name, name)
 
     def strict(
         self, args: Sequence[Term], env: Env, then: Callable[..., Steps], *first: Any
@@ -315,6 +318,8 @@ class _Planner:
                 return data
             case Op.EMIT:
                 return args[0]
+            case Op.WAIT:
+                return Unknown(20)
             case Op.RECORD:
                 return record_of(dict(zip(data, args, strict=True)))
             case Op.FIELD:
@@ -349,7 +354,8 @@ class _Planner:
     def call(self, term: Combinator, args: Sequence[Value]) -> Outcome:
         name, keywords = term.data["name"], term.data["keywords"]
         fn = getattr(name, "fn", None) or self.lookup(name, {})
-        if term.data.get("optional") and not callable(fn) and name not in self.tools:
+        fn = self.tools.get(name, fn) if isinstance(fn, Unknown) else fn
+        if term.data.get("optional") and not callable(fn) and is_known(fn):
             return args[0], FREE
         positional = len(args) - len(keywords)
         return _called(fn, args[:positional], dict(zip(keywords, args[positional:], strict=True)))
@@ -371,6 +377,6 @@ def _any_of(outcomes: Sequence[Outcome]) -> Outcome:
 
 def _called(fn: Value, args: Sequence[Value], keywords: Env) -> Outcome:
     given = [*args, *keywords.values()]
-    if getattr(fn, "is_pure", False) is True and all(map(is_known, given)):
+    if getattr(getattr(fn, "fn", fn), "is_pure", False) is True and all(map(is_known, given)):
         return computed(fn, *args, **keywords)
     return opaque(*given), RISKY

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import random
 import re
@@ -16,6 +17,8 @@ from fsm_llm.stdlib.long_context.oolong_scores import score, score_answer
 from fsm_llm.types import ConfigurationError, InputError, Record, require_count, suggest
 
 __all__ = ["load_and_convert", "score", "score_answer", "term_for"]
+
+log = logging.getLogger("fsm_llm")
 
 _REPOSITORIES = {"synth": "oolongbench/oolong-synth", "real": "oolongbench/oolong-real"}
 _LABELS = re.compile(r"one of the labels: (.+?)\.?\s*$", re.DOTALL)
@@ -78,6 +81,7 @@ def _from_hub(subset: str, split: str, config: str | None) -> Iterator[Mapping[s
 def _converted(row: Mapping[str, Any], subset: str, split: str) -> Record | None:
     text = row.get("context_window_text") or row.get("document")
     if not (text and row.get("question")) or row.get("answer") in (None, ""):
+        log.warning("the row with the id %r lacks its text, question or answer", row.get("id"))
         return None
     shared = {"task": "aggregate", "question": str(row["question"]), "answer": str(row["answer"])}
     if isinstance(metadata := row.get("metadata"), dict):

@@ -62,4 +62,21 @@ MIGRATIONS: list[str] = [
     ) WITHOUT ROWID;
     CREATE INDEX pinned_runs ON pins (digest)
     """,
+    """
+    CREATE TABLE mail (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        run_id TEXT NOT NULL,
+        posted REAL NOT NULL,
+        body BLOB NOT NULL,
+        seal TEXT
+    );
+    CREATE INDEX mailboxes ON mail (run_id, number);
+
+    CREATE TABLE wakes (
+        run_id TEXT PRIMARY KEY,
+        name TEXT NOT NULL,
+        due REAL NOT NULL
+    ) WITHOUT ROWID;
+    CREATE INDEX wakes_in_order ON wakes (name, due)
+    """,
 ]

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fsm_llm.stores import codec
-from fsm_llm.stores.base import Commit, Listed, Run, Stored, Turn, lease_lost
+from fsm_llm.stores.base import Commit, Letter, Listed, Run, Stored, Turn, lease_lost
 from fsm_llm.stores.leases import LEASE_SECONDS
 from fsm_llm.stores.sealing import Seal
-from fsm_llm.stores.sqlite import queue
+from fsm_llm.stores.sqlite import mail, queue
 from fsm_llm.stores.sqlite.database import Connection, Database
 from fsm_llm.stores.sqlite.keys import Keys
 from fsm_llm.types import Json, Record, StoreError
@@ -45,6 +45,7 @@ class _Encoded(NamedTuple):
     data: bytes | None
     turns: list[tuple[int, str | None, bytes]]
     journal: bytes | None
+    letters: list[tuple[Letter, bytes, str | None]]
 
 
 class SQLiteStore:
@@ -155,6 +156,22 @@ class SQLiteStore:
         )
         return int(rows[0][0]) if rows else None
 
+    def post(self, letter: Letter) -> bool:
+        return self._database.write(True, mail.post, *self._encode_letter(letter))
+
+    def first_letter(self, run_id: str) -> tuple[int, Record] | None:
+        for number, body, seal in self._database.fetch(mail.FIRST, run_id):
+            return number, self._decode(body, run_id, "mail", seal)
+        return None
+
+    def wakes(self, names: Collection[str], limit: int) -> list[tuple[float, str]]:
+        return sorted(x for name in names for x in self._database.fetch(mail.WAKES, name, limit))[
+            :limit
+        ]
+
+    def unfinished(self, names: Collection[str]) -> list[str]:
+        return [run_id for run_id, name in self._database.fetch(mail.UNFINISHED) if name in names]
+
     def document(self, digest: str) -> Record:
         rows = self._database.fetch("SELECT document FROM definitions WHERE digest = ?", digest)
         try:
@@ -220,6 +237,14 @@ class SQLiteStore:
         except codec.DAMAGE:
             raise self._database.damaged(f"the {part} of run {run_id!r}") from None
 
+    def _encode_letter(self, letter: Letter) -> tuple[Letter, bytes, str | None]:
+        seal = self._keys.seal() if letter.sealed else None
+        return (
+            letter,
+            codec.encode(letter.event, f"{letter.run_id}/mail", seal),
+            seal.id if seal else None,
+        )
+
     def _encode(self, commit: Commit) -> _Encoded:
         run, before, seal = commit.run, commit.before, self._seal_of(commit.run)
         data = before.data if before else {}
@@ -235,7 +260,7 @@ class SQLiteStore:
             content = codec.encode(data, f"{run.id}/data", seal)
         encode = codec.encode_large if is_term else codec.encode
         journal = encode(commit.journal, f"{run.id}/journal", seal) if commit.journal else None
-        return _Encoded(seal, content, turns, journal)
+        return _Encoded(seal, content, turns, journal, [*map(self._encode_letter, commit.letters)])
 
 
 def _header(row: Any) -> Run:
@@ -252,9 +277,13 @@ def _if_idle(db: Connection, run: Run) -> tuple[int | None, bool]:
 
 def _write(db: Connection, key: int | None, commit: Commit, encoded: _Encoded) -> None:
     run = commit.run
+    for letter in encoded.letters:
+        mail.post(db, *letter)
     if not (run.turns or commit.journal):
         _erase(db, run.id)
         return
+    if commit.wake:
+        mail.reschedule(db, run, commit.wake, commit.taken)
     if commit.before is None:
         values = (*run[:6], encoded.seal and encoded.seal.id, *run[7:], encoded.data)
         query = f"INSERT INTO runs ({_HEADER}, data) VALUES ({', '.join('?' * len(values))})"
@@ -293,6 +322,7 @@ def _seal_past(db: Connection, key: int | None, run_id: str, seal: Seal) -> None
 
 
 def _erase(db: Connection, run_id: str) -> bool:
+    mail.forget(db, run_id)
     if not (row := db.execute("SELECT key FROM runs WHERE id = ?", (run_id,)).fetchone()):
         return False
     digests = db.execute("SELECT digest FROM pins WHERE run = ?", row).fetchall()

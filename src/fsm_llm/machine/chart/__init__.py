@@ -1,0 +1,1 @@
+"""A statechart's moves: nested and parallel states, events, timers, actions and invoked work."""

@@ -1,0 +1,125 @@
+"""`Worker`: it fires timers, delivers letters, and finishes steps whose process has died."""
+
+from __future__ import annotations
+
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from fsm_llm.program.facade import Program
+from fsm_llm.types import ConfigurationError, FSMError, TerminationError, require_count
+
+log = logging.getLogger("fsm_llm")
+
+MAX_STEPS = 1_000_000  # of one `drain`
+_BATCH = 64
+_LONGEST_REST = 60.0  # seconds, of a run whose steps keep failing
+
+
+class Worker:
+    """For the runs of these programs, and all that those spawn. Any number can share a store.
+
+    `drain` does what is due now. `run` goes on until `stop`, as does a `with` block, in a thread.
+    """
+
+    def __init__(self, *programs: Program, threads: int = 8, poll: float = 0.2) -> None:
+        require_count("threads", threads, 1)
+        if not programs or not all(isinstance(p, Program) and p.definition for p in programs):
+            raise ConfigurationError("a worker takes one or more programs of machines")
+        self._names = {
+            each: {machine.name for machine in each.definition.family()}
+            for each in programs
+            if each.definition
+        }
+        self._threads, self._poll = threads, poll
+        self._busy: set[tuple[Program, str]] = set()
+        # For a run whose step has failed: how long it rests, and until when.
+        self._resting: dict[tuple[Program, str], tuple[float, float]] = {}
+        self._news, self._is_stopping = threading.Event(), False
+        self._thread: threading.Thread | None = None
+        for each in programs:
+            each.check_tools()
+
+    def next_due(self) -> float | None:
+        """When the first run needs it, by that program's clock."""
+        times = (
+            due
+            for program, names in self._names.items()
+            for due, run_id in program.store.wakes(names, len(self._resting) + 1)
+            if not self._rests((program, run_id))
+        )
+        return min(times, default=None)
+
+    def drain(self) -> int:
+        """Take steps in this thread until none is due, and say how many."""
+        steps = 0
+        while batch := list(self._due()):
+            steps += sum(map(self._advance, batch))
+            if steps > MAX_STEPS:
+                raise TerminationError(f"runs such as {batch[0][1]!r} send events without end")
+        return steps
+
+    def run(self) -> None:
+        """Once it is stopped, or interrupted, it waits for the steps that are under way."""
+        with ThreadPoolExecutor(self._threads, "fsm-llm-worker") as pool:
+            while not self._is_stopping:
+                self._news.clear()
+                try:
+                    for job in self._due():
+                        if len(self._busy) == self._threads or self._is_stopping:
+                            break
+                        self._busy.add(job)
+                        pool.submit(self._advance, job)
+                except FSMError as error:
+                    log.warning("%s", error)
+                self._news.wait(self._poll)
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        self._news.set()
+        if self._thread and self._thread is not threading.current_thread():
+            self._thread.join()
+
+    def __enter__(self) -> Worker:
+        self._is_stopping = False
+        self._thread = threading.Thread(target=self.run, name="fsm-llm-worker", daemon=True)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self.stop()
+
+    def _due(self) -> Iterator[tuple[Program, str]]:
+        """The longest overdue first. A run that someone holds is theirs."""
+        found: list[tuple[float, str, Program]] = []
+        for program, names in self._names.items():
+            store, now = program.store, program.clock.now()
+            wakes = store.wakes(names, _BATCH + len(self._busy) + len(self._resting))
+            unfinished = ((0.0, run_id) for run_id in store.unfinished(names))
+            found += ((due, run, program) for due, run in (*unfinished, *wakes) if due <= now)
+        found.sort(key=lambda each: each[0])
+        for job in dict.fromkeys((program, run_id) for _, run_id, program in found):
+            if job not in self._busy and not self._rests(job):
+                listed = job[0].store.find(job[1])
+                if not (listed and listed.is_leased):
+                    yield job
+
+    def _rests(self, job: tuple[Program, str]) -> bool:
+        return self._resting.get(job, (0, 0))[1] > time.monotonic()
+
+    def _advance(self, job: tuple[Program, str]) -> bool:
+        program, run_id = job
+        try:
+            has_stepped = program.advance(run_id)
+            self._resting.pop(job, None)
+            return has_stepped
+        except Exception as error:  # one run's trouble must not stop the others
+            rest = min(2 * self._resting.get(job, (0.5, 0))[0], _LONGEST_REST)
+            self._resting[job] = rest, time.monotonic() + rest
+            log.warning("run %r: %s", run_id, error)
+            return False
+        finally:
+            self._busy.discard(job)
+            self._news.set()
