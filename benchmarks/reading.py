@@ -21,9 +21,9 @@ from fsm_llm.runtime.template import escape
 from fsm_llm.testing import FunctionOracle
 
 ROOT = Path(__file__).resolve().parents[1]
-WINDOW, ANSWER = 640, 160  # tokens
+WINDOW, ANSWER = 640, 240  # tokens
 # What fits beside the instructions, in characters.
-TRUNCATED, FIND_TAU, COUNT_TAU = 1800, 1400, 900
+TRUNCATED, FIND_TAU, COUNT_TAU = 1800, 1400, 600
 # The fact, the question, and what the answer must hold. The last has no answer in the text.
 FACTS = [
     ("The spare key is kept under the green anvil.", "Where is the spare key kept?", "anvil"),

@@ -51,6 +51,7 @@ if TYPE_CHECKING:
     )
     from fsm_llm.host.budget import Budget
     from fsm_llm.machine import (
+        Action,
         ClassificationExtractionConfig,
         FieldExtractionConfig,
         FieldSpec,
@@ -124,6 +125,7 @@ if TYPE_CHECKING:
     from fsm_llm.runtime.ops import pure
     from fsm_llm.runtime.planner import ExplainOutput, Plan, PlanInputs, plan
     from fsm_llm.stdlib.agents import react_term
+    from fsm_llm.stdlib.charts import Chart
     from fsm_llm.stdlib.classification import (
         ClassificationPromptConfig,
         ClassificationResult,
@@ -149,6 +151,14 @@ if TYPE_CHECKING:
         niah_padded_term,
         niah_term,
         pairwise_term,
+    )
+    from fsm_llm.stdlib.workflows import (
+        WorkflowEngine,
+        branch_term,
+        linear_term,
+        parallel_term,
+        retry_term,
+        switch_term,
     )
     from fsm_llm.stores import MemoryStore, SQLiteStore
     from fsm_llm.tools import Tool, tool
@@ -176,6 +186,7 @@ if TYPE_CHECKING:
         ToolExecutionError,
         TransitionEvaluationError,
         Usage,
+        WorkflowError,
     )
 
 __all__ = [
@@ -183,11 +194,13 @@ __all__ = [
     "BUILTIN_OPS",
     "ASTConstructionError",
     "Abs",
+    "Action",
     "App",
     "BaseHandler",
     "Budget",
     "BudgetExceededError",
     "Case",
+    "Chart",
     "ClassificationError",
     "ClassificationExtractionConfig",
     "ClassificationPromptConfig",
@@ -277,11 +290,14 @@ __all__ = [
     "Usage",
     "Var",
     "Worker",
+    "WorkflowEngine",
+    "WorkflowError",
     "WorkingMemory",
     "abs_",
     "aggregate_term",
     "app",
     "attempt",
+    "branch_term",
     "call",
     "call_if_given",
     "case_",
@@ -310,6 +326,7 @@ __all__ = [
     "length",
     "let_",
     "limit_provider",
+    "linear_term",
     "literal",
     "load_fsm_from_file",
     "load_term",
@@ -318,6 +335,7 @@ __all__ = [
     "niah_padded_term",
     "niah_term",
     "pairwise_term",
+    "parallel_term",
     "peek",
     "pieces",
     "plan",
@@ -327,8 +345,10 @@ __all__ = [
     "reduce_",
     "register_harness_profile",
     "register_provider_profile",
+    "retry_term",
     "rule",
     "split",
+    "switch_term",
     "tool",
     "unregister_harness_profile",
     "unregister_provider_profile",
@@ -360,6 +380,8 @@ _HOMES = (
     "runs",
     "program",
     "stdlib.classification",
+    "stdlib.charts",
+    "stdlib.workflows",
     *(
         f"compat.{name}"
         for name in ("inert", "checking", "memory", "sessions", "llm", "api", "executor")

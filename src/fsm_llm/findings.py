@@ -159,8 +159,8 @@ def _labelled(config: Record) -> Callable[[str, Record], Findings]:
     labels = {label.casefold(): label for label in config["labels"]}
 
     def label_in(said: str) -> str | None:
-        """The model may have copied the line before its label."""
-        for part in (said, re.split(r"[:>=]| - ", said)[-1], said.split()[-1], said.split()[0]):
+        """It stands after the line, or alone."""
+        for part in (said.rpartition("=>")[2], said.split()[-1]):
             if (word := part.strip(" \t\r.,*'\"`()[]").casefold()) in labels or not labels:
                 return str(labels.get(word, word))
         return None

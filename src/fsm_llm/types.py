@@ -281,3 +281,38 @@ class SchemaValidationError(ClassificationError, ValueError):
 
 class ClassificationResponseError(ClassificationError):
     """The model's answer names no intent."""
+
+
+class WorkflowError(FSMError):
+    """A workflow could not be built or run."""
+
+
+class WorkflowDefinitionError(WorkflowError, ValueError):
+    """A workflow is unknown, or one of its steps cannot be used."""
+
+
+class WorkflowValidationError(WorkflowDefinitionError):
+    """Its steps do not fit together."""
+
+
+class WorkflowStepError(WorkflowError):
+    """A step has not given what it must."""
+
+
+class WorkflowInstanceError(WorkflowError):
+    """There is no such run."""
+
+
+class WorkflowStateError(WorkflowError):
+    """The run cannot do that where it stands."""
+
+
+class WorkflowEventError(WorkflowError):
+    """No step of the run's workflow waits for such an event."""
+
+
+class WorkflowResourceError(WorkflowError):
+    """The engine has as many runs under way as it may."""
+
+
+WorkflowTimeoutError = TimedOutError

@@ -28,6 +28,7 @@ from fsm_llm import (
 from fsm_llm.testing import FunctionOracle
 from tests.bots import to, var
 
+VERDICT = {"type": "object", "properties": {"it": {"type": "boolean"}}, "required": ["it"]}
 COLOURS = ["red", "green", "blue"]
 WORDS = [
     "yes",
@@ -219,3 +220,39 @@ def random_machine(seed, depth=2):
         flow["invariants"] = [{"state": rng.choice([*names, "end"]), "requires": var("item")}]
     repair = rng.choice([True, False, {"cancel_state": "end", "handover_state": rng.choice(names)}])
     return {**flow, "version": "5", "fields": fields, "repair": repair}
+
+
+def random_chart(seed):
+    """Nested and parallel states whose work is model calls, with events, timers and retries."""
+    rng, paths = random.Random(seed), []
+
+    def shape(path, depth):
+        paths.append(path)
+        inner = [f"{path}.{name}{len(paths)}" for name in "ab"] * (depth < 2 and rng.random() < 0.5)
+        return {each: shape(each, depth + 1) for each in inner}
+
+    def move():
+        do = [{"send": rng.choice("XY")}] * (rng.random() < 0.15)
+        return to(rng.choice(paths), do=do, **rng.choice([{}, {"logic": var("ok")}]))
+
+    def state(inner, is_last):
+        own = {"max_visits": 2, "on": {rng.choice("XY"): move() for _ in range(rng.randint(0, 1))}}
+        own |= {"after": {"10": move()}} if rng.random() < 0.2 else {}
+        own |= {"transitions": [move()]} if rng.random() < 0.5 else {}
+        if inner:
+            states = {p.rpartition(".")[2]: state(x, p == [*inner][-1]) for p, x in inner.items()}
+            return own | {"states": states, "type": rng.choice(["parallel", "compound"])}
+        if is_last and rng.random() < 0.3:
+            return {"type": "final"}
+        if rng.random() < 0.6:
+            verdict = field(leaf("Well?", schema=VERDICT), "it").model_dump()
+            tries = {"retries": rng.randint(0, 2), "backoff": rng.choice([0, 5])}
+            own["invoke"] = {"term": verdict, "into": "ok", "on_error": rng.choice(paths), **tries}
+        elif rng.random() < 0.4:
+            own["response_instructions"] = "Talk"
+        return own | {"type": "atomic"}
+
+    tops = {name: shape(name, 0) for name in ("p", "q")}
+    states = {name: state(inner, False) for name, inner in tops.items()}
+    on = {"X": {}, "Y": {}, **{f"to {path}": path for path in paths}}
+    return {"name": "chart", "initial_state": "p", "states": states, "on": on}

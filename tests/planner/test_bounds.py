@@ -3,14 +3,15 @@
 import contextlib
 import logging
 import random
+from itertools import pairwise
 
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from fsm_llm import FSMError, HandlerBuilder, HandlerTiming, Program
 from fsm_llm.formats import inspect_definition
-from fsm_llm.testing import FunctionOracle
-from tests.planner.strategies import WORDS, Terms, dice, random_machine
+from fsm_llm.testing import FunctionOracle, SimulatedClock
+from tests.planner.strategies import WORDS, Terms, dice, random_chart, random_machine
 
 SEEDS = st.integers(0, 2**32)
 DOCS = st.text("ab é.", max_size=90)
@@ -93,3 +94,26 @@ def test_a_machine_stays_within_its_bounds(seed):
                     assert model.calls.count(name) <= foreseen.leaves[name].calls.most
     finally:
         logging.disable(logging.NOTSET)
+
+
+@settings(max_examples=80)
+@given(SEEDS)
+def test_a_statechart_stays_within_its_bounds(seed):
+    flow, rng, steps = random_chart(seed), random.Random(seed), []
+    assume(inspect_definition(flow).is_valid)
+    clock = SimulatedClock()
+    bot = Program.from_fsm(flow, oracle=dice(seed, 0.2), clock=clock, observers=[steps.append])
+    foreseen, run = bot.explain(), bot.start().conversation_id
+    assert steps[0].oracle_calls <= foreseen.start.calls.most
+    for _ in range(12):
+        with contextlib.suppress(FSMError):
+            match rng.choice([*flow["on"], *["timer", "message"] * 4]):
+                case "timer":
+                    clock.advance(10)
+                case "message":
+                    bot.invoke("hello", conversation_id=run)
+                case event:
+                    bot.send(run, event)
+    for before, step in pairwise(steps):
+        bounds = [foreseen.states[each] for each in before.active if each in foreseen.states]
+        assert step.oracle_calls <= min(each.calls.most for each in [foreseen, *bounds])

@@ -8,7 +8,7 @@ import pytest
 
 from fsm_llm import Program, Runs
 from fsm_llm.stores.sqlite import schema
-from fsm_llm.testing import FunctionOracle
+from fsm_llm.testing import FunctionOracle, SimulatedClock
 from fsm_llm.types import StoreError
 
 DUMPS = sorted((Path(__file__).parent / "formats").glob("*.sql"))
@@ -38,7 +38,7 @@ def test_the_current_format_has_a_dump():
 def test_every_kind_of_run_replays_and_goes_on(dump, monkeypatch):
     restore(dump, monkeypatch)
     runs = Runs(URL)
-    assert {run.id: run.status for run in runs.list()} == {
+    assert {run.id: run.status for run in runs.list() if run.name not in ("boss", "kid")} == {
         "done": "done",
         "waiting": "waiting",
         "sealed": "waiting",
@@ -71,3 +71,15 @@ def test_a_new_format_is_reached_whole_or_not_at_all(monkeypatch):
         assert pragma("user_version") == now + 1
     finally:
         schema.MIGRATIONS.pop()
+
+
+@pytest.mark.parametrize("dump", DUMPS[1:], ids=lambda dump: dump.stem)
+def test_timers_letters_and_actors_go_on(dump, monkeypatch):
+    restore(dump, monkeypatch)
+    bot = Program.from_run("boss", URL, oracle=FunctionOracle(never), clock=SimulatedClock(0))
+    bot.clock.advance("1h")
+    assert [(run.id, run.state) for _, run in bot.runs.tree("boss")] == [
+        ("boss", "late"),
+        ("boss/kid", "end"),
+    ]
+    assert bot.resume("boss").context == {"heard": {"password": "swordfish"}}

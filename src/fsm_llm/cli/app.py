@@ -18,6 +18,7 @@ from fsm_llm.cli.run import run
 from fsm_llm.cli.screen import Screen, survive_any_encoding
 from fsm_llm.cli.validate import validate
 from fsm_llm.cli.visualize import visualize
+from fsm_llm.cli.worker import worker
 from fsm_llm.types import ConfigurationError, FSMError, Record
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 def main(args: Sequence[str] | None = None) -> None:
     """`fsm-llm`"""
-    app = _app(run, explain, validate, visualize)
+    app = _app(run, worker, explain, validate, visualize)
     app.callback()(_root)
     group = _app()
     for name, command in runs.COMMANDS.items():

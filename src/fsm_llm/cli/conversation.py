@@ -40,11 +40,12 @@ def converse(
         transcript.failure(error)
         return 1
     conversation = str(turn.conversation_id)
-    if resumed and turn.status != "waiting":
+    if resumed and turn.status != "waiting" and turn.turn > 1:
         screen.note("This conversation has ended; `fsm-llm runs fork` goes back to a turn.")
     lasts = not isinstance(bot.store, MemoryStore)
+    is_chat = _takes_messages(bot)
     try:
-        while turn.status == "waiting":
+        while turn.status == "waiting" and is_chat:
             message = None if screen.out.has_lost_reader else keyboard.read(turn.wants_secret)
             if message is None:
                 break
@@ -60,10 +61,18 @@ def converse(
                 screen.note("The message was not taken. Try again, or type exit.")
         return 1 if turn.status == "failed" else 0
     finally:
-        if turn.status == "waiting" and lasts:
+        if turn.status == "waiting" and lasts and not is_chat:
+            run_id = shlex.quote(conversation)
+            screen.note(f"Run {run_id} waits for `fsm-llm runs send` and `fsm-llm worker`.")
+        elif turn.status == "waiting" and lasts:
             screen.note(farewell.format(shlex.quote(conversation)))
         elif turn.status == "waiting":
             bot.end(conversation)
+
+
+def _takes_messages(bot: Program) -> bool:
+    family = bot.definition.family() if bot.definition else ()
+    return any(state.talks and not state.is_final for m in family for state in m.states.values())
 
 
 def _show(stream: Stream[Result], transcript: Transcript) -> Result:

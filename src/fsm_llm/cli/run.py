@@ -43,6 +43,12 @@ def run(
     resume: Annotated[
         str | None, typer.Option(metavar="ID", help="Go on with a stored run.")
     ] = None,
+    run_id: Annotated[
+        str | None,
+        typer.Option(
+            "--id", metavar="ID", help="The id for a bot's run. If it exists, go on with it."
+        ),
+    ] = None,
     context: Annotated[
         str | None, typer.Option(metavar="JSON", help="What the bot knows at the start.")
     ] = None,
@@ -129,7 +135,7 @@ def run(
         bot = bind(screen, store, machine, tools, settings, found.tools if found else ())
         bot.warm()
         transcript = (JsonTranscript if as_json else Transcript)(screen)
-        raise typer.Exit(converse(bot, known, transcript, resume, _TO_GO_ON))
+        raise typer.Exit(converse(bot, known, transcript, resume or run_id, _TO_GO_ON))
 
 
 def _check_resumable(screen: Screen, store: Store, run_id: str, file: FSMDefinition | None) -> None:

@@ -35,7 +35,8 @@ class Transcript:
 
     def turn(self, result: Result, seconds: float) -> None:
         ending = "" if result.status in ("waiting", result.state) else f", {result.status}"
-        self.screen.say((f"{_MARGIN}[state: {result.state}{ending}]", "dim"))
+        state = ", ".join(result.active) if len(result.active) > 1 else result.state
+        self.screen.say((f"{_MARGIN}[state: {state}{ending}]", "dim"))
 
     def whole(self, result: Result, seconds: float) -> None:
         """A turn that was not streamed."""
@@ -115,3 +116,18 @@ def _row(body: Text | Spinner) -> Table:
     row.add_column(overflow="fold")
     row.add_row(text_of(_BOT), body)
     return row
+
+
+def print_step(screen: Screen, as_json: bool, result: Result) -> None:
+    """For a worker. Payloads and the context are left out, since they may hold a secret."""
+    emitted, error = [each.name for each in result.emitted], result.error and explain(result.error)
+    if as_json:
+        keys = ("conversation_id", "turn", "state", "active", "status", "value", "oracle_calls")
+        screen.say_json(
+            {**{k: getattr(result, k) for k in keys}, "emitted": emitted, "error": error}
+        )
+        return
+    parts = [f"{result.status} in {', '.join(result.active) or result.state}"]
+    parts += [f"emits {', '.join(emitted)}"] * bool(emitted)
+    parts += [f"says {result.value!r}"] * bool(result.value) + [f"error: {error}"] * bool(error)
+    screen.say((str(result.conversation_id), "bold"), f"  {'; '.join(parts)}")

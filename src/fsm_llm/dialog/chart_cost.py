@@ -157,7 +157,8 @@ class ChartCost(MachineCost):
                 name = state.initial_state
                 continue
             is_open = self._inner[name] or state.listens or self._limits.has_handlers
-            if is_open or any(self._reactions(name, is_woken=False)):
+            ways = (self._states[each] for each in self._reactions(name, is_woken=False))
+            if is_open or any(each.error is None for each in ways):
                 return
             if (work := state.invoke) and (work.on_error or work.retries or work.machine):
                 return

@@ -107,7 +107,12 @@ def complete_inputs(needs: Needs, inputs: Mapping[str, Any], tools: Table) -> di
     ]
     if problems:
         raise ASTConstructionError(problems)
-    return {**{name: _UNCHANGED for name in needs.optional if name not in tools}, **inputs}
+    return {**stand_ins(needs, tools), **inputs}
+
+
+def stand_ins(needs: Needs, tools: Table) -> dict[str, Any]:
+    """For the functions that a term can do without."""
+    return {name: _UNCHANGED for name in needs.optional if name not in tools}
 
 
 def _cure(name: str, spare: list[str], where: str) -> str:

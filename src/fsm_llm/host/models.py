@@ -72,6 +72,8 @@ class Models:
 
     def facts_for(self, override: str | None) -> ModelFacts:
         name = override or self.name
+        if isinstance(own := getattr(self._named.get(name), "facts", None), ModelFacts):
+            return own
         if name not in self._facts:
             facts = facts_of(name, **self._options_for(name))
             if own := self._given and getattr(self._oracle, "context_window", None):

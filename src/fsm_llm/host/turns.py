@@ -164,7 +164,10 @@ class Turns:
         release: bool,
     ) -> Work[Record | FSMError]:
         event, data = journal[0]["event"], custody.stored.data if custody.stored else {}
-        steps = compiled.start({"snapshot": snapshot, "event": event})
+        inputs = {"snapshot": snapshot, "event": event}
+        if compiled.needs.optional:  # of an invoked term
+            inputs |= bindings.stand_ins(compiled.needs, step.world.tools)
+        steps = compiled.start(inputs)
         try:
             outcome = yield from custody.perform(compiled, step, steps, journal)
         except OutcomeUnknownError as doubt:

@@ -1,5 +1,6 @@
 """State machines: the definition, its checks, its diagrams and its compiler to a term."""
 
+from fsm_llm.machine.actions import Action
 from fsm_llm.machine.definition import (
     FieldSpec,
     FSMDefinition,
@@ -12,6 +13,7 @@ from fsm_llm.machine.definition import (
 from fsm_llm.machine.extraction import ClassificationExtractionConfig, FieldExtractionConfig
 
 __all__ = [
+    "Action",
     "ClassificationExtractionConfig",
     "FSMDefinition",
     "FieldExtractionConfig",

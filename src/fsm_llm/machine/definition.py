@@ -20,6 +20,7 @@ from pydantic import (
     StrictBool,
     WithJsonSchema,
 )
+from typing_extensions import Self
 
 from fsm_llm.machine.actions import Action, Actions, Duration, one_or_more
 from fsm_llm.machine.extraction import ClassificationExtractionConfig, FieldExtractionConfig
@@ -329,12 +330,25 @@ class FSMDefinition(Part):
             map(_has_chart_keys, self.states.values())
         )
 
-    @cached_property
+    @property
     def flat(self) -> FSMDefinition:
         """With all states side by side, each under its dotted path, and each target as a path."""
+        return self._flattened or self
+
+    @cached_property
+    def _flattened(self) -> FSMDefinition | None:
+        """None if it is flat as it stands. A cached `self` would make `==` endless."""
         from fsm_llm.machine.nesting import flattened
 
-        return flattened(self) if self.is_chart else self
+        is_flat = all(state.type and not state.states for state in self.states.values())
+        return flattened(self) if self.is_chart and not is_flat else None
+
+    def __copy__(self) -> Self:
+        """A copy is made to be changed, so it leaves behind what was worked out from this one."""
+        copy = super().__copy__()
+        for name in ("is_chart", "_flattened"):
+            vars(copy).pop(name, None)
+        return copy
 
     @property
     def top(self) -> State:

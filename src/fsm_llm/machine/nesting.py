@@ -79,9 +79,7 @@ def flattened(definition: FSMDefinition) -> FSMDefinition:
             update["initial_state"] = joined(path, state.initial_state or next(iter(state.states)))
         update |= {"states": {}, "type": state.type or _type_of(state, path)}
         states[path] = state.model_copy(update=update)
-    flat = definition.model_copy(update={"states": states, **reactions(definition, TOP)})
-    vars(flat)["flat"] = flat
-    return flat
+    return definition.model_copy(update={"states": states, **reactions(definition, TOP)})
 
 
 def _type_of(state: State, path: str) -> str:

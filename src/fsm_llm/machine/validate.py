@@ -125,7 +125,8 @@ def _shape(definition: FSMDefinition) -> Iterator[Problem]:
     parts = [part for state in states.values() for part in (state, state.invoke) if part]
     strays = [key for part in parts for key in part.model_extra or ()]
     doubtful = any(nearest(key, ("transitions", "invoke", "on_error"), 0.8) for key in strays)
-    if definition.initial_state not in states or doubtful:
+    firsts = [definition.initial_state, *(state.initial_state for state in states.values())]
+    if doubtful or any(name not in states for name in firsts if name is not None):
         return
     ways_out = [name for name in repair_states(definition).values() if name in states]
     starts = [definition.initial_state, *ways_out, *filter(None, meant)]

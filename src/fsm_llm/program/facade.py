@@ -187,6 +187,8 @@ class Program:
         """The program that a stored run is pinned to. Its tools and handlers are not stored."""
         store = connect(session, create=False)
         run, data, journal = find_run(store, run_id)
+        if (actor := data.get("actor")) and store.find(actor["origin"]):
+            run, data, journal = find_run(store, actor["origin"])  # it is its family's program
         setup = data.get("setup") or journal[0]["setup"]
         if "handlers" in setup and "handlers" not in settings:
             names = ", ".join(dict.fromkeys(name for name, *_ in setup["handlers"]))
@@ -207,6 +209,11 @@ class Program:
     def model(self) -> tuple[str, str]:
         """The model's name, and why it was chosen if none was named."""
         return self._models.name, self._models.reason
+
+    @property
+    def world(self) -> World:
+        """Its models and tools, for a program that takes this one's term into its own."""
+        return self._jobs.world
 
     @property
     def leaves(self) -> dict[str, Leaf]:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 from fsm_llm.program.facade import Program
 from fsm_llm.types import ConfigurationError, FSMError, TerminationError, require_count
 
 log = logging.getLogger("fsm_llm")
+
+Job = tuple[Program, str]  # and a run's id
 
 MAX_STEPS = 1_000_000  # of one `drain`
 _BATCH = 64
@@ -26,21 +30,23 @@ class Worker:
 
     def __init__(self, *programs: Program, threads: int = 8, poll: float = 0.2) -> None:
         require_count("threads", threads, 1)
-        if not programs or not all(isinstance(p, Program) and p.definition for p in programs):
-            raise ConfigurationError("a worker takes one or more programs of machines")
-        self._names = {
-            each: {machine.name for machine in each.definition.family()}
-            for each in programs
-            if each.definition
-        }
+        self._names: dict[Program, set[str]] = {}
         self._threads, self._poll = threads, poll
-        self._busy: set[tuple[Program, str]] = set()
+        self._busy: set[Job] = set()
         # For a run whose step has failed: how long it rests, and until when.
-        self._resting: dict[tuple[Program, str], tuple[float, float]] = {}
+        self._resting: dict[Job, tuple[float, float]] = {}
         self._news, self._is_stopping = threading.Event(), False
         self._thread: threading.Thread | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
         for each in programs:
-            each.check_tools()
+            self.add(each)
+
+    def add(self, program: Program) -> None:
+        if not isinstance(program, Program) or not program.definition:
+            raise ConfigurationError("a worker takes programs of machines")
+        program.check_tools()
+        names = {machine.name for machine in program.definition.family()}
+        self._names = {program: names, **self._names}  # the newest is asked first
 
     def next_due(self) -> float | None:
         """When the first run needs it, by that program's clock."""
@@ -76,6 +82,22 @@ class Worker:
                     log.warning("%s", error)
                 self._news.wait(self._poll)
 
+    async def arun(self) -> None:
+        """`run`, with steps as tasks on this loop. Cancelling it leaves them to end."""
+        while not self._is_stopping:
+            try:
+                for job in await asyncio.to_thread(lambda: list(self._due())):
+                    if len(self._busy) < self._threads:
+                        self._busy.add(job)
+                        self._tasks.add(task := asyncio.create_task(self._aadvance(job)))
+                        task.add_done_callback(self._tasks.discard)
+            except FSMError as error:
+                log.warning("%s", error)
+            pause = asyncio.ensure_future(asyncio.sleep(self._poll))
+            await asyncio.wait([pause, *self._tasks], return_when=asyncio.FIRST_COMPLETED)
+            pause.cancel()
+        await asyncio.gather(*self._tasks)
+
     def stop(self) -> None:
         self._is_stopping = True
         self._news.set()
@@ -91,7 +113,7 @@ class Worker:
     def __exit__(self, *failure: object) -> None:
         self.stop()
 
-    def _due(self) -> Iterator[tuple[Program, str]]:
+    def _due(self) -> Iterator[Job]:
         """The longest overdue first. A run that someone holds is theirs."""
         found: list[tuple[float, str, Program]] = []
         for program, names in self._names.items():
@@ -106,20 +128,27 @@ class Worker:
                 if not (listed and listed.is_leased):
                     yield job
 
-    def _rests(self, job: tuple[Program, str]) -> bool:
+    def _rests(self, job: Job) -> bool:
         return self._resting.get(job, (0, 0))[1] > time.monotonic()
 
-    def _advance(self, job: tuple[Program, str]) -> bool:
-        program, run_id = job
+    def _advance(self, job: Job) -> bool:
+        with self._working_on(job):
+            return job[0].advance(job[1])
+        return False
+
+    async def _aadvance(self, job: Job) -> None:
+        with self._working_on(job):
+            await job[0].aadvance(job[1])
+
+    @contextmanager
+    def _working_on(self, job: Job) -> Iterator[None]:
         try:
-            has_stepped = program.advance(run_id)
+            yield
             self._resting.pop(job, None)
-            return has_stepped
         except Exception as error:  # one run's trouble must not stop the others
             rest = min(2 * self._resting.get(job, (0.5, 0))[0], _LONGEST_REST)
             self._resting[job] = rest, time.monotonic() + rest
-            log.warning("run %r: %s", run_id, error)
-            return False
+            log.warning("run %r: %s", job[1], error)
         finally:
             self._busy.discard(job)
             self._news.set()

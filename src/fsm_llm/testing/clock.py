@@ -42,7 +42,7 @@ class SimulatedClock(Clock):
         if seconds is None or not seconds >= 0:
             raise ConfigurationError(f'{by!r} is no delay; give seconds, or text such as "2h"')
         end, steps = self._now + seconds, 0
-        if programs := list(self._programs)[::-1]:  # the newest, as after a restart
+        if programs := list(self._programs):
             worker = Worker(*programs)
             steps = worker.drain()
             while (due := worker.next_due()) is not None and self._now < due <= end:

@@ -5,11 +5,16 @@ from collections.abc import Callable
 from fsm_llm.cli.runs.change import delete, fork, prune, resume, settle
 from fsm_llm.cli.runs.look import export, list_runs, replay, show
 from fsm_llm.cli.runs.migrate import migrate
+from fsm_llm.cli.runs.steer import cancel, pause, send, tree
 
-HELP = "Look at stored runs; replay, fork, resume, migrate and remove them."
+HELP = "Look at stored runs; send them events; pause, replay, fork, migrate and remove them."
 COMMANDS: dict[str, Callable[..., None]] = {
     "list": list_runs,
     "show": show,
+    "tree": tree,
+    "send": send,
+    "pause": pause,
+    "cancel": cancel,
     "replay": replay,
     "fork": fork,
     "resume": resume,

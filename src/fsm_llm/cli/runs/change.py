@@ -60,13 +60,19 @@ def resume(
     session: SessionOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Finish a step that was interrupted. To talk on, use `fsm-llm run --resume ID`."""
+    """Let a paused run go on, or finish an interrupted step. To talk on: `run --resume ID`."""
     from fsm_llm.cli.transcript import JsonTranscript, Transcript
     from fsm_llm.runtime.template import as_text
 
     screen: Screen = invocation.obj
     runs, transcript = open_runs(session), (JsonTranscript if as_json else Transcript)(screen)
     before = runs.get(run_id)
+    if before.status == "paused":
+        runs.resume(run_id)
+        screen.note("It goes on. A worker takes what has been waiting.")
+        if as_json:
+            screen.say_json({"id": run_id, "status": runs.get(run_id).status})
+        return
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
         settings = {"model": model, "api_base": api_base, **limits_in(budget, price)}
         bot = bind(screen, runs.store, run_id, tools, settings)

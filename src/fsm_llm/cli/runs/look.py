@@ -39,7 +39,8 @@ def list_runs(
     invocation: typer.Context,
     name: Annotated[str | None, typer.Option("--name", help="Only this program's.")] = None,
     status: Annotated[
-        str | None, typer.Option(help="waiting, running, interrupted, unknown, done or failed.")
+        str | None,
+        typer.Option(help="waiting, running, paused, interrupted, unknown, done or failed."),
     ] = None,
     limit: Annotated[int, typer.Option(min=0, metavar="N", help="The most; 0 for all.")] = 50,
     session: SessionOption = None,
@@ -114,6 +115,9 @@ def _show_step(screen: Screen, step: Record, kind: str, with_answers: bool) -> N
     screen.say("\n", (f"turn {step['turn']}", "bold"), (f"  {kind}{of}, {when}", "dim"))
     if "message" in step:
         _line(screen, "you> ", step["message"])
+    if step["event"] == "event":
+        sender = f" from {step['from']}" if step.get("from") else ""
+        _line(screen, " in> ", f"{step['name']} {brief(step['data'])}{sender}")
     if "inputs" in step:
         _line(screen, " in> ", brief(step["inputs"]))
     for failure in step.get("failures", ()):
@@ -123,6 +127,8 @@ def _show_step(screen: Screen, step: Record, kind: str, with_answers: bool) -> N
     for call in step["calls"]:
         if "call" in call or with_answers:
             screen.say((f"{_MARGIN}{_called(call)} → {_outcome(call)}", "dim"))
+    for name, data in step.get("emitted", ()):
+        screen.say((f"{_MARGIN}emits {name} {brief(data)}", "dim"))
     if step.get("reply"):
         _line(screen, "bot> ", step["reply"])
     if "value" in step:

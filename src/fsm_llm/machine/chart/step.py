@@ -7,7 +7,10 @@ The snapshot's `chart` has
     tries      by state, how often its work has failed
     children   by state, the snapshot of its invoked machine; but see `child`
     deferred   events that are kept for later
-    due, awaits, output   for the host and a parent: the next timer, the events that it would take
+    due        when the next timer is, here or in an invoked machine
+    takes, awaits   the events that its active states take; and with those, all that it would keep
+    hears      whether it waits for a message
+    output     of its final state
 
 While a step is under way, `run` also has its `agenda`, and what is to leave it as `outbox`.
 """
@@ -342,15 +345,11 @@ class Stepping:
             return config["listens"] or hears, config["talks"] and path in run["visits"]
 
         focus = max(innermost, key=weight)
-        inner = (
-            name for each in children.values() for name in each.get("chart", {}).get("awaits", ())
-        )
-        awaits = {
-            *(name for config in configs.values() for name in config["on"]),
-            *self.table.defer,
-            *inner,
-        }
-        chart |= {"due": self._due(), "awaits": sorted(awaits), "hears": weight(focus)[0]}
+        takes = {name for config in configs.values() for name in config["on"]}
+        inner = (each.get("chart", {}).get("awaits", ()) for each in children.values())
+        awaits = sorted(takes.union(self.table.defer, *inner))
+        chart |= {"due": self._due(), "takes": sorted(takes), "awaits": awaits}
+        chart["hears"] = weight(focus)[0]
         chart["children"] = {path: each for path, each in children.items() if path != focus}
         context = updated(self.context, {"_event": None, "_current_state": focus})
         run |= {"state": focus, "target": None, "child": children.get(focus), "context": context}

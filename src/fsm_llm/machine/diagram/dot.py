@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from html import escape
 
 from fsm_llm.machine.definition import FSMDefinition
 from fsm_llm.machine.diagram.lettering import one_line, wrap
-from fsm_llm.machine.diagram.outline import Edge, Node, outline
+from fsm_llm.machine.diagram.outline import Edge, Node, by_parent, outline
 
 _LABEL_WIDTH = 44
 
@@ -19,29 +20,55 @@ def to_dot(definition: FSMDefinition) -> str:
         f'graph [label=<{_escape(one_line(definition.name))}>, labelloc=t, fontname="Helvetica"]',
         'node [shape=box, style=rounded, fontname="Helvetica", fontsize=11, margin="0.15,0.1"]',
         'edge [fontname="Helvetica", fontsize=10]',
-        "start [shape=point, width=0.15]",
     ]
-    lines += [f"{ids[key]} [{_node_attributes(node)}]" for key, node in nodes.items()]
-    lines += [f"start -> {ids[key]}" for key, node in nodes.items() if node.is_initial]
-    lines += [
-        f"{ids[key]} -> {ids[edge.target]}{_edge_attributes(edge)}"
-        for key, node in nodes.items()
-        for edge in node.edges
-    ]
+    inner = by_parent(nodes)
+
+    def within(parent: str | None, start: str) -> Iterator[str]:
+        """Each state with others within it is a cluster, and its edges meet it at its start."""
+        own = inner.get(parent, [])
+        is_shown = parent is None or any(node.is_initial for node in own)
+        yield f"{start} [shape=point, {'width=0.15' if is_shown else 'style=invis'}]"
+        for node in own:
+            if node.kind:
+                style = "rounded,dashed" if node.kind == "parallel" else "rounded"
+                looks = f'label=<{_label(node)}>, style="{style}", fontsize=11'
+                yield f"subgraph cluster_{ids[node.key]} {{ graph [{looks}]"
+                yield from within(node.key, ids[node.key])
+                yield "}"
+            else:
+                yield f"{ids[node.key]} [{_node_attributes(node)}]"
+        yield from (arrow(start, None, node.key) for node in own if node.is_initial)
+
+    def arrow(tail: str, source: str | None, target: str, edge: Edge | None = None) -> str:
+        ends = [("ltail", source, target), ("lhead", target, source)]
+        clipped = [
+            f"{end}=cluster_{ids[own]}"
+            for end, own, other in ends
+            if own and nodes[own].kind and not f"{other}.".startswith(f"{own}.")
+        ]
+        attributes = ", ".join(filter(None, [_edge_attributes(edge) if edge else "", *clipped]))
+        return f"{tail} -> {ids[target]}" + f" [{attributes}]" * bool(attributes)
+
+    lines += ["compound=true"] * any(node.kind for node in nodes.values())
+    lines += within(None, "start")
+    lines += [arrow(ids[k], k, e.target, e) for k, node in nodes.items() for e in node.edges]
     return "digraph machine {\n" + "".join(f"    {line};\n" for line in lines) + "}\n"
 
 
+def _label(node: Node) -> str:
+    return "<br/>".join([f"<b>{_escape(node.title) or ' '}</b>", *_lines(node.label())])
+
+
 def _node_attributes(node: Node) -> str:
-    label = "<br/>".join([f"<b>{_escape(node.name) or ' '}</b>", *_lines(node.label())])
     final = ", peripheries=2" * node.is_final
     work = ', style=filled, fillcolor="#eef2f7"' * node.is_work
-    return f"label=<{label}>{final}{work}"
+    return f"label=<{_label(node)}>{final}{work}"
 
 
 def _edge_attributes(edge: Edge) -> str:
     label = "".join(f' {line} <br align="left"/>' for line in _lines(edge.label()))
     error = ', style=dashed, color="#b3261e", fontcolor="#b3261e"' * edge.is_error
-    return f" [label=<{label}>{error}]" if label else ""
+    return f"label=<{label}>{error}" if label else ""
 
 
 def _lines(texts: list[str]) -> list[str]:

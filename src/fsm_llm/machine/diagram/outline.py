@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from fsm_llm.machine.actions import Action
 from fsm_llm.machine.definition import (
     DEFAULT_MAX_VISITS,
     FSMDefinition,
@@ -13,7 +15,8 @@ from fsm_llm.machine.definition import (
 )
 from fsm_llm.machine.diagram.infix import conjunct, infix
 from fsm_llm.machine.diagram.lettering import one_line, shorten
-from fsm_llm.types import Json
+from fsm_llm.machine.nesting import TOP, parent_of
+from fsm_llm.types import Json, Record
 
 Fact = tuple[str, str]
 _OTHERWISE = "otherwise"
@@ -48,6 +51,15 @@ class Node:
     notes: list[Fact]
     """The author's prose, which only the full style has room for."""
     edges: list[Edge]
+    parent: str | None = None
+    kind: str = ""
+    """Of a state with others within it: "compound" or "parallel"."""
+
+    @property
+    def title(self) -> str:
+        """Within a drawing of the state around it."""
+        own = self.name.rpartition(".")[2] if self.parent else self.name
+        return own + " (parallel)" * (self.kind == "parallel")
 
     def label(self) -> list[str]:
         """The lines under the name in a drawn graph."""
@@ -56,8 +68,12 @@ class Node:
 
 def outline(definition: FSMDefinition) -> dict[str, Node]:
     """The states by key: the initial one, then the others in the author's order."""
-    keys = sorted(definition.states, key=lambda key: key != definition.initial_state)
+    definition = definition.flat
+    first = definition.initial_state.partition(".")[0]
+    keys = sorted(definition.states, key=lambda key: key.partition(".")[0] != first)
     nodes = {key: _node(definition, key, definition.states[key]) for key in keys}
+    if definition.on or definition.after or definition.defer or definition.actors:
+        nodes[TOP] = _anywhere(definition)
     # A definition that has not been checked may lead nowhere, and a picture helps to see that.
     for key in [edge.target for node in nodes.values() for edge in node.edges]:
         if key not in nodes:
@@ -74,7 +90,12 @@ def _node(definition: FSMDefinition, key: str, state: State) -> Node:
             ("sorts", f"{sort.field_name}: {' | '.join(intent.name for intent in sort.intents)}")
             for sort in state.classification_extractions
         ),
+        *(("entry", _action(each)) for each in state.entry),
         ("calls", _call(state.invoke) if state.invoke else ""),
+        *_in_place(state),
+        *(("exit", _action(each)) for each in state.exit),
+        ("output", _pairs(state.output or {})),
+        ("fails", "" if state.error is None else infix(state.error)),
         ("says", f'"{state.say.strip()}"' if state.say else ""),
         ("visits", f"at most {state.max_visits}" if state.max_visits != DEFAULT_MAX_VISITS else ""),
     ]
@@ -84,16 +105,67 @@ def _node(definition: FSMDefinition, key: str, state: State) -> Node:
         ("purpose", state.purpose or state.description or ""),
         ("replies", "" if state.say is not None else reply or ""),
     ]
+    outer = definition.states.get(parent_of(key)) if definition.is_chart else None
     return Node(
         key,
         one_line(key),
-        is_initial=key == definition.initial_state,
-        is_final=not state.transitions,
+        is_initial=key in (definition.initial_state, outer and outer.initial_state),
+        is_final=state.is_final,
         is_work=state.invoke is not None,
         facts=[(verb, one_line(text)) for verb, text in facts if text],
         notes=[(verb, one_line(text)) for verb, text in notes if text],
         edges=_edges(state),
+        parent=parent_of(key) if outer else None,
+        kind=state.type if state.type in ("compound", "parallel") else "",
     )
+
+
+def _anywhere(definition: FSMDefinition) -> Node:
+    """What the machine has apart from its states."""
+    facts = [*_in_place(definition.top), ("defers", ", ".join(definition.defer))]
+    for name, actor in definition.actors.items():
+        restarts = f", restarts {actor.restarts}" * bool(actor.restarts)
+        facts.append(("actor", f"{name}: machine {actor.machine.name}{restarts}"))
+    shown = [(verb, one_line(text)) for verb, text in facts if text]
+    return Node(TOP, "(any state)", False, False, False, shown, [], _edges(definition.top))
+
+
+def _reactions(state: State) -> Iterator[tuple[str, Transition]]:
+    for verb, table in (("on", state.on), ("after", state.after)):
+        for key, moves in table.items():
+            unit = "s" * (verb == "after" and key[-1:].isdigit() and key[:1].isdigit())
+            for move in moves:
+                guard = _guard(state, move) if move.conditions else ""
+                yield one_line(f"{verb} {key}{unit} {guard}").strip(), move
+
+
+def _in_place(state: State) -> Iterator[Fact]:
+    """The transitions that leave no state."""
+    for text, move in _reactions(state):
+        if not move.target_state:
+            verb, _, rest = text.partition(" ")
+            yield verb, f"{rest}: {_updates(move) or 'nothing'}"
+
+
+def _action(action: Action) -> str:
+    if action.set is not None:
+        return _assignments(action.set)
+    if action.call:
+        return f"call {action.call}({_pairs(action.args)})" + f" into {action.into}" * bool(
+            action.into
+        )
+    if action.spawn:
+        name = "" if action.name is None else f" as {infix(action.name)}"
+        return f"spawn {action.spawn}({_pairs(action.args)}){name}"
+    if action.emit or action.send:
+        event = f"emit {action.emit}" if action.emit else f"send {action.send}"
+        to = "" if action.to is None else f" to {infix(action.to)}"
+        return event + f"({_pairs(action.data)})" * bool(action.data) + to
+    return f"merge {infix(action.merge)}" if action.stop is None else f"stop {infix(action.stop)}"
+
+
+def _pairs(rules: Record) -> str:
+    return ", ".join(k if x == {"var": k} else f"{k}={infix(x)}" for k, x in rules.items())
 
 
 def _asked(state: State) -> list[str]:
@@ -110,17 +182,21 @@ def _field(definition: FSMDefinition, name: str) -> str:
 
 
 def _call(invoke: Invoke) -> str:
-    args = (
-        name if rule == {"var": name} else f"{name}={infix(rule)}"
-        for name, rule in invoke.args.items()
-    )
-    name = f"machine {invoke.machine.name}" if invoke.machine else invoke.tool
-    returns = f" for {', '.join(invoke.returns)}" * bool(invoke.returns)
-    return f"{name}({', '.join(args)}){returns}" + (f" into {invoke.into}" if invoke.into else "")
+    name = f"machine {invoke.machine.name}" if invoke.machine else invoke.tool or "a term"
+    parts = [
+        f"{name}({_pairs(invoke.args)})",
+        f" for {', '.join(invoke.returns)}" * bool(invoke.returns),
+        f" into {invoke.into}" * bool(invoke.into),
+        f", timeout {invoke.timeout:g}s" if invoke.timeout else "",
+        f", retries {invoke.retries}" * bool(invoke.retries),
+        f", back-off {invoke.backoff:g}s" * bool(invoke.backoff),
+    ]
+    return "".join(parts)
 
 
 def _edges(state: State) -> list[Edge]:
     moves = [(move, one_line(_guard(state, move))) for move in state.transitions]
+    done = "when done " * (state.type in ("compound", "parallel"))
     # The "else" comes last, whatever its priority.
     moves.sort(key=lambda pair: (pair[1] == _OTHERWISE, pair[0].priority))
     is_ranked = len({move.priority for move, guard in moves if guard != _OTHERWISE}) > 1
@@ -130,12 +206,16 @@ def _edges(state: State) -> list[Edge]:
         edges.append(
             Edge(
                 move.target_state,
-                guard,
+                (done + guard).strip(),
                 updates=one_line(_updates(move)),
                 priority=move.priority if is_ranked and guard != _OTHERWISE else None,
                 description="" if f'"{description}"' in guard else description,
             )
         )
+    for text, move in _reactions(state):
+        if move.target_state:
+            label = text + " (internal)" * move.internal
+            edges.append(Edge(move.target_state, label, one_line(_updates(move))))
     if state.invoke and state.invoke.on_error:
         edges.append(Edge(state.invoke.on_error, "on error", is_error=True))
     return edges
@@ -160,7 +240,7 @@ def _guard(state: State, move: Transition) -> str:
         return "if " + " and ".join(parts)
     if len(state.transitions) == 1:
         return ""
-    if state.invoke:
+    if not state.listens:
         return _OTHERWISE
     wording = move.llm_description or move.description
     return f'if "{wording}"' if wording else "if the model picks it"
@@ -172,7 +252,18 @@ def _conjuncts(rule: Json) -> list[Json]:
 
 
 def _updates(move: Transition) -> str:
+    return ", ".join(filter(None, [_assignments(move.set), *map(_action, move.do)]))
+
+
+def _assignments(rules: Record) -> str:
     return ", ".join(
         f"clear {key}" if rule is None else f"set {key} = {infix(rule)}"
-        for key, rule in move.set.items()
+        for key, rule in rules.items()
     )
+
+
+def by_parent(nodes: dict[str, Node]) -> dict[str | None, list[Node]]:
+    inner: dict[str | None, list[Node]] = {}
+    for node in nodes.values():
+        inner.setdefault(node.parent, []).append(node)
+    return inner

@@ -45,12 +45,16 @@ def to_text(definition: FSMDefinition, style: Style = "full", width: int = 88) -
 
 
 def _census(nodes: list[Node]) -> str:
-    counts = {"state": len(nodes), "transition": sum(len(node.edges) for node in nodes)}
+    counts = {
+        "state": sum(node.key != "" for node in nodes),
+        "transition": sum(len(node.edges) for node in nodes),
+    }
     return ", ".join(f"{count} {noun}{'s' * (count != 1)}" for noun, count in counts.items())
 
 
 def _title(node: Node) -> str:
     roles = ["initial"] * node.is_initial + ["final"] * node.is_final
+    roles += [node.kind] * bool(node.kind)
     return f"{node.name} ({', '.join(roles)})" if roles else node.name
 
 
