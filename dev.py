@@ -30,7 +30,9 @@ COMMANDS = {
     "lint": ["lint-imports --no-logo", "ruff format --check", "ruff check"],
     "format": ["ruff check --fix-only", "ruff format"],
     "type-check": ["mypy"],
-    "bench": [f"python benchmarks/{name}.py" for name in ("turn", "fanout", "large", "stored")],
+    "bench": [
+        f"python benchmarks/{name}.py" for name in ("turn", "fanout", "large", "stored", "waiting")
+    ],
     "soak": ["python benchmarks/soak.py"],
     "install": [],
 }

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from fsm_llm.stores import Commit, MemoryStore, Run, SQLiteStore, Store, Turn
+from fsm_llm.stores import Commit, Letter, MemoryStore, Run, SQLiteStore, Store, Turn, Wake
 from fsm_llm.stores.leases import new_holder
 from fsm_llm.types import LeaseLostError
 
@@ -228,3 +228,61 @@ def test_threads_share_it(store):
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(count, "abcdefgh")) == [list(range(25))] * 8
+
+
+def letter(run_id, n, sealed=False):
+    return Letter(run_id, {"time": float(n), "n": n}, sealed)
+
+
+def commit_with(store, run, **mail):
+    commit = next_turn(store, run, {})
+    for name, value in mail.items():
+        setattr(commit, name, value)
+    store.commit(commit, held(store, run.id), True, False)
+
+
+def test_a_mailbox_keeps_its_order_and_gives_each_letter_once(store, sealed):
+    commit_with(store, header(), wake=Wake(None, True))
+    assert all(store.post(letter("r", n, sealed)) for n in (3, 1, 2))
+    store.close()
+    taken = []
+    while first := store.first_letter("r"):
+        taken.append(first[1]["n"])
+        commit_with(store, header(), taken=first[0], wake=Wake(None, True))
+    assert (taken, store.wakes(["bot"], 9)) == ([3, 1, 2], [])
+
+
+def test_a_run_that_is_gone_or_has_ended_gets_no_letter(store):
+    add_turn(store, header()._replace(status="done"), {})
+    assert not store.post(letter("r", 1))
+    assert not store.post(letter("nobody", 1))
+    assert (store.first_letter("r"), store.wakes(["bot"], 9)) == (None, [])
+
+
+def test_letters_are_posted_with_their_commit_or_not_at_all(store):
+    commit_with(store, header("to"), wake=Wake(None, True))
+    commit = next_turn(store, header(), {})
+    commit.letters = [letter("to", 1)]
+    with pytest.raises(LeaseLostError):
+        store.commit(commit, new_holder(), True, False)
+    assert store.first_letter("to") is None
+    store.commit(commit, held(store), True, False)
+    assert (store.first_letter("to")[1]["n"], store.wakes(["bot"], 9)) == (1, [(1.0, "to")])
+
+
+def test_wakes_come_earliest_first_and_only_for_the_machines_named(store):
+    for run_id, name, due in [("a", "bot", 30.0), ("b", "bot", 10.0), ("c", "other", 5.0)]:
+        commit_with(store, header(run_id, name=name), wake=Wake(due, False))
+    store.post(letter("a", 1))
+    commit_with(store, header("a"), wake=Wake(30.0, False))  # it reads no mail just now
+    assert store.wakes(["bot"], 9) == [(10.0, "b"), (30.0, "a")]
+    assert store.wakes(["bot", "other"], 1) == [(5.0, "c")]
+    store.delete("b")
+    assert store.wakes(["bot"], 9) == [(30.0, "a")]
+
+
+def test_a_run_with_an_open_step_is_unfinished_unless_it_waits_for_a_person(store):
+    for run in (header("open"), header("held")._replace(halt="held")):
+        store.commit(Commit(None, run, journal=[OPENING]), held(store, run.id), True, False)
+    add_turn(store, header("idle"), {})
+    assert (store.unfinished(["bot"]), store.unfinished(["other"])) == (["open"], [])

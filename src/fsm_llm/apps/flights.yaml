@@ -7,7 +7,7 @@ initial_state: trip
 fields:
   origin: {type: string, title: departure city, description: City the user flies from}
   destination: {type: string, description: City the user flies to}
-  day: {type: string, title: travel date, description: When the user flies}
+  day: {type: string, format: date, title: travel date, description: When the user flies}
   seats: {type: integer, minimum: 1, maximum: 9, title: number of passengers, description: How many people fly}
   name: {type: string, title: name for the booking, description: The user's own name}
   confirmed:
