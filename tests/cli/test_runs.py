@@ -77,7 +77,7 @@ def test_what_cannot_be_resumed(talk):
     Program(call(len, "x"), session=STORE).invoke(inputs={"x": ""}, conversation_id="term")
     for args, code, words in [
         (("--resume", "nobody"), 1, "no run 'nobody'"),
-        (("--resume", "term"), 1, "runs resume"),
+        (("--resume", "term"), 1, "functions: 'len'; pass --tools"),
         (("--resume", plain), 1, "pass --tools"),
         (("--resume", plain, "safe.json"), 1, "not of the machine 'safe'"),
         (("--resume", guarded, *TOOLS), 2, "handlers (guard)"),

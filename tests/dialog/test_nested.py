@@ -127,7 +127,7 @@ def test_a_machine_that_invokes_itself_is_refused():
     [
         ({"returns": ["twon"]}, "did you mean 'town'"),
         ({"returns": ["code"]}, "sensitive in 'tracking', and not here"),
-        ({"tool": "track"}, "one of 'tool' and 'machine'"),
+        ({"tool": "track"}, "one of 'tool', 'term' and 'machine'"),
         ({"machine": {**tracking(), "initial_state": "wich"}}, "invoke.machine.initial_state"),
     ],
 )

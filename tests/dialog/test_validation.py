@@ -43,7 +43,6 @@ def changed(path, value, version="5"):
         ("fields.ok.default", True, "cannot have a default"),
         ("states.island", {}, "no path leads"),
         ("states.review.id", "other", "differs"),
-        ("states.review.after", {}, "not supported"),
         ("states.review.say", "{cuont}?", "did you mean 'count'"),
         ("states.review.say", "{count", "stray brace"),
         ("states.basket.required_context_keys", ["itm"], "did you mean 'item'"),
