@@ -19,7 +19,7 @@ TERM = fmap(abs_("item", leaf("Summarise item {item}")), "items")
 
 
 def blocking_model(request: Request) -> str:
-    return request.messages[-1]["content"].upper()
+    return str(request.messages[-1]["content"]).upper()
 
 
 async def model(request: Request) -> str:

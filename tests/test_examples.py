@@ -80,7 +80,9 @@ def test_every_example_is_run_and_its_file_is_spotless():
         for path in ROOT.glob("examples/*/*/run.py")
     }
     # The other groups have tests of their own.
-    chats = {name for name in folders if not name.startswith(("workflows/", "agents/", "patterns/"))}
+    chats = {
+        name for name in folders if not name.startswith(("workflows/", "agents/", "patterns/"))
+    }
     assert chats == {case[0] for case in CASES}
     for path in (*ROOT.glob("examples/*/*/*.yaml"), BUNDLED["flights"].path):
         assert not inspect_definition(path).problems

@@ -23,6 +23,7 @@ from fsm_llm import (
 from fsm_llm.stdlib import workflows as w
 from fsm_llm.stdlib.workflows import WorkflowEvent, WorkflowStatus, WorkflowStep, WorkflowStepResult
 from fsm_llm.testing import FunctionOracle, ScriptedOracle, SimulatedClock
+from fsm_llm.types import OutcomeUnknownError
 from tests.bots import machine, to
 
 
@@ -375,3 +376,45 @@ def test_the_five_terms():
         assert value(retry_term("body", "ok"), input=0, **given) == last
     with pytest.raises(ConfigurationError):
         linear_term(("a", yes))
+
+
+def started(steps, context=None, **settings):
+    program = w.WorkflowEngine(**settings).register_workflow(w.linear_workflow("x", "", steps))
+    return program, program.start(context, conversation_id="r")
+
+
+@pytest.mark.parametrize(
+    ("raised", "kind"),
+    [(ValueError("no"), "WorkflowStepError"), (OutcomeUnknownError("no"), "OutcomeUnknownError")],
+)
+def test_a_failure_branch_can_tell_whether_the_step_may_have_acted(raised, kind):
+    def pay():
+        raise raised
+
+    _, result = started([w.api_step("pay", "", pay, "", "other"), w.auto_step("other", "")])
+    assert result.context["last_error"]["type"] == kind
+
+
+def test_a_settled_step_goes_on_with_the_values_that_it_is_given():
+    def pay(context):
+        raise OutcomeUnknownError("the line went dead")
+
+    steps = [w.auto_step("pay", "", "ship", pay), w.auto_step("ship", "")]
+    program = w.WorkflowEngine().register_workflow(w.linear_workflow("x", "", steps))
+    with pytest.raises(OutcomeUnknownError):
+        program.start(conversation_id="r")
+    program.runs.settle("r", result={"receipt": "R-7"})
+    assert (program.resume("r").status, program.resume("r").context) == ("done", {"receipt": "R-7"})
+
+
+def test_a_prompt_with_a_hole_is_not_sent():
+    model = ScriptedOracle()
+    program, _ = started([w.llm_step("ask", "", None, "Dear {nme}")], {"name": "A"}, oracle=model)
+    assert ("reads {nme}" in str(program.resume("r").error), model.requests) == (True, [])
+
+
+def test_an_event_without_a_mapped_key_leaves_no_stale_value():
+    program, _ = started(
+        [w.wait_event_step("a", "", "E", event_mapping={"ok": "ok"})], {"ok": True}
+    )
+    assert not program.send("r", "E", {}).context["ok"]

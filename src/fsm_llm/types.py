@@ -173,6 +173,13 @@ class BudgetExceededError(FSMError):
     """A call was not made, since it could have passed the budget. A larger one lets it go on."""
 
 
+class AgentTimeoutError(BudgetExceededError):
+    """An agent has worked for its `timeout_seconds`."""
+
+
+BudgetExhaustedError = BudgetExceededError
+
+
 # The store, or what is in it, stands in the way. What was stored is intact.
 
 
@@ -238,6 +245,18 @@ class UnstorableResultError(ToolExecutionError):
     """A tool ran, and returned what JSON cannot hold."""
 
 
+class ToolValidationError(ToolError, ValueError):
+    """A tool's arguments do not fit its parameters."""
+
+
+class ApprovalPendingError(ToolError):
+    """The run waits for a person to approve or refuse the calls in `details["pending"]`."""
+
+
+class ApprovalDeniedError(ToolError):
+    """A person has refused the call, so it was not made."""
+
+
 class OutcomeUnknownError(ToolError):
     """A tool may have acted, but no result is on record. A tool that cannot tell raises it too."""
 
@@ -281,6 +300,22 @@ class SchemaValidationError(ClassificationError, ValueError):
 
 class ClassificationResponseError(ClassificationError):
     """The model's answer names no intent."""
+
+
+class EvaluationError(ToolExecutionError):
+    """An agent's evaluation function raised, or gave no verdict."""
+
+
+class DecompositionError(LLMResponseError):
+    """The model has given no plan."""
+
+
+class ReasoningExecutionError(FSMError):
+    """A reasoning strategy could not be carried out."""
+
+
+class ReasoningClassificationError(ReasoningExecutionError):
+    """No strategy could be chosen."""
 
 
 class WorkflowError(FSMError):

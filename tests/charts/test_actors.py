@@ -215,3 +215,12 @@ def test_workers_in_threads_fire_each_timer_once_and_drain_when_stopped():
         threading.Timer(0.1, release.set).start()
     assert sorted(rung) == list(range(30))
     assert {run.status for run in one.runs.list()} == {"done"}
+
+
+@pytest.mark.parametrize("session", [None, "runs.db"])
+def test_a_run_can_write_to_itself_in_its_first_step(session):
+    first = {"entry": {"send": "GO", "to": "me"}, "on": {"GO": "b"}}
+    chart = {"name": "self", "initial_state": "a", "states": {"a": first, "b": {}}}
+    program = Program.from_fsm(chart, session=session)
+    program.start(conversation_id="me")
+    assert program.resume("me").state == "b"

@@ -131,3 +131,21 @@ def test_diagrams_show_all_of_it(draw):
     ):
         assert words in picture
     assert picture.count("subgraph") in (0, 4)
+
+
+@pytest.mark.parametrize(
+    ("state", "words"),
+    [
+        ({"on": {"*": "b"}}, "there are no wildcards"),
+        ({"on": {"done.kidd": "b"}}, "did you mean 'kid'"),
+        ({"on": {"GO": {"target_state": "b", "when": True}}}, "did you mean 'conditions'"),
+        ({"on": {"GO": {"target_state": "b", "set": {"x": {"var": "_event.x"}}}}}, "_event.data.x"),
+        ({"entry": [{"spawn": "kid"}, {"stop": "kidd"}], "on": {"GO": "b"}}, "no child is 'kidd'"),
+        ({"states": {"x": {}}, "transitions": [{"target_state": "b"}]}, "`type: final`"),
+    ],
+)
+def test_a_way_on_that_would_be_waited_for_in_vain_is_found(state, words):
+    kid = {"name": "kid", "initial_state": "x", "states": {"x": {}}}
+    chart = {"name": "c", "initial_state": "a", "states": {"a": state, "b": {}}}
+    report = inspect_definition({**chart, "actors": {"kid": {"machine": kid}}})
+    assert words in "\n".join(map(str, report.problems))

@@ -13,6 +13,7 @@ import typer
 
 from fsm_llm.cli import runs
 from fsm_llm.cli.explain import explain
+from fsm_llm.cli.meta import meta
 from fsm_llm.cli.mode import with_command
 from fsm_llm.cli.run import run
 from fsm_llm.cli.screen import Screen, survive_any_encoding
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
 
 def main(args: Sequence[str] | None = None) -> None:
     """`fsm-llm`"""
-    app = _app(run, worker, explain, validate, visualize)
+    app = _app(run, worker, explain, validate, visualize, meta)
     app.callback()(_root)
     group = _app()
     for name, command in runs.COMMANDS.items():
@@ -44,6 +45,11 @@ def validate_main(args: Sequence[str] | None = None) -> None:
 def visualize_main(args: Sequence[str] | None = None) -> None:
     """`fsm-llm-visualize`"""
     _launch(_app(visualize), "fsm-llm-visualize", args)
+
+
+def meta_main(args: Sequence[str] | None = None) -> None:
+    """`fsm-llm-meta`"""
+    _launch(_app(meta), "fsm-llm-meta", args)
 
 
 def _print_version(is_asked: bool) -> None:

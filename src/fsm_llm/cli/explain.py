@@ -90,7 +90,7 @@ def _show(screen: Screen, program: Program, report: ExplainOutput) -> None:
     }
     if report.start:
         sections[""] = {**sections[""], "The opening": report.start}
-    sections |= {"A message in state": report.states, "Leaf": report.leaves}
+    sections |= {"A step from state": report.states, "Leaf": report.leaves}
     rows: list[tuple[str, ...]] = [("", *_HEADINGS)]
     for title, estimates in sections.items():
         rows += [(title, *[""] * len(_HEADINGS))] * bool(title and estimates)

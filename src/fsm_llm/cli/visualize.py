@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import sys
+from contextlib import redirect_stdout
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -12,6 +13,7 @@ import typer
 
 from fsm_llm.cli.screen import Screen
 from fsm_llm.cli.target import FsmOption, TargetArgument, find_target
+from fsm_llm.cli.terms import ArgOption, find_term
 from fsm_llm.machine.diagram import to_dot, to_mermaid, to_text
 
 _WIDTH = 88
@@ -42,6 +44,7 @@ def visualize(
     invocation: typer.Context,
     target: TargetArgument = None,
     fsm: FsmOption = None,
+    arg: ArgOption = None,
     style: Annotated[
         Style, typer.Option("--style", "-s", help="How much the text graph shows.")
     ] = Style.FULL,
@@ -53,12 +56,14 @@ def visualize(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file.")
     ] = None,
 ) -> None:
-    """Draw a bot's states and transitions as text, Mermaid or DOT."""
+    """Draw a bot's states, or a term's calls, as text, Mermaid or DOT."""
     from fsm_llm.formats import load_definition
 
     screen: Screen = invocation.obj
     path = find_target(target, fsm).path
-    definition = load_definition(path)
+    with redirect_stdout(sys.stderr):  # a factory's module may print
+        found = find_term(path, arg)
+    definition = found.term if found else load_definition(path)
     form = form or _BY_SUFFIX.get(output.suffix.lower() if output else "", Format.TEXT)
     if form is Format.TEXT:
         fits_screen = screen.out.is_terminal and not output
@@ -81,7 +86,7 @@ def _write(diagram: str, output: Path, source: Path) -> None:
     try:
         if suffix in _PICTURES:
             refusal = f"diagrams are text; for a picture, pipe --format dot into dot -T{suffix[1:]}"
-        elif output.exists() and output.samefile(source):
+        elif output.exists() and source.exists() and output.samefile(source):
             refusal = "that would overwrite the definition"
         else:
             output.write_text(diagram, encoding="utf-8")

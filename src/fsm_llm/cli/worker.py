@@ -43,7 +43,7 @@ def worker(
 
     screen: Screen = invocation.obj
     found = [(checked_definition(each.path), each.tools) for each in find_targets(*targets or ())]
-    store = open_session(session, create=True)
+    store = open_session(session, create=not once)
     settings = {
         "model": model,
         "api_base": api_base,

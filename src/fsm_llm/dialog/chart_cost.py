@@ -1,6 +1,6 @@
 """What a step of a statechart may cost: all the work that it can reach without a wait.
 
-Regions work side by side, so the most is the sum over those states, and not the dearest way.
+The most is that of the dearest way; or with regions, which work side by side, of all ways together.
 """
 
 from __future__ import annotations
@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from graphlib import TopologicalSorter
 
 from fsm_llm.dialog.cost import MachineCost, Outcome
 from fsm_llm.dialog.forms import is_passable
@@ -35,8 +36,8 @@ class ChartCost(MachineCost):
         sent = (each.send for machine in definition.family() for _, each in actions_in(machine))
         self._own_events = {*sent, *definition.defer}
         self._next = {name: list(self._without_a_wait(name)) for name in filter(None, states)}
-        has_regions = any(each.type == "parallel" for each in states.values())
-        self._repeated = _on_cycles(self._next, or_after=has_regions)
+        self._has_regions = any(each.type == "parallel" for each in states.values())
+        self._repeated = _on_cycles(self._next, or_after=self._has_regions)
         self._talks = any(state.talks for state in states.values())
         self._once = dict(self._invoked())
 
@@ -145,9 +146,22 @@ class ChartCost(MachineCost):
 
     def _work(self, starts: Sequence[str]) -> Cost:
         reached = explore(starts, self._next.__getitem__) if self._once else ()
-        return in_turn(
-            self._once[x].repeated(0, self._tries(x)) for x in reached if x in self._once
-        )
+        own = {
+            x: self._once[x].repeated(0, self._tries(x)) if x in self._once else FREE
+            for x in reached
+        }
+        if self._has_regions or not own:
+            return in_turn(own.values())
+        # The states on cycles count as one, which leaves no cycle.
+        group = {x: TOP if x in self._repeated else x for x in own}
+        onward: dict[str, set[str]] = {each: set() for each in group.values()}
+        for name, each in group.items():
+            onward[each] |= {group[x] for x in self._next[name]} - {each}
+        own[TOP] = in_turn(cost for name, cost in own.items() if name in self._repeated)
+        for name in TopologicalSorter(onward).static_order():
+            rest = either([FREE, *(own[x] for x in onward[name])])
+            own[name] = replace(in_turn([own[name], rest]), parts={})
+        return either(own[group[x]] for x in starts)
 
     def _surely(self, name: str) -> Iterator[Cost]:
         """The work up to the first state from which there is more than one way, failure aside."""

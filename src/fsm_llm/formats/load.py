@@ -125,7 +125,8 @@ def _check(given: object, folder: str, depth: int) -> tuple[FSMDefinition | None
     data, problems = plain_copy(given)
     if not isinstance(data, dict):
         found = describe(data) if data is not None or given is None else type(given).__name__
-        return None, [Problem((), f"a definition is an object, not {found}", _ESSENTIALS)]
+        cure = "call its build()" if hasattr(given, "build") else _ESSENTIALS
+        return None, [Problem((), f"a definition is an object, not {found}", cure)]
     if "kind" in data and "states" not in data:
         return None, [Problem((), "this is a term, not a machine", "`fsm-llm explain` checks it")]
     if faults := list(_embed(data, folder, depth)):

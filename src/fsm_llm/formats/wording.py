@@ -51,6 +51,7 @@ _EXAMPLES = {
     "conditions": 'write a condition as {"logic": ...} or {"description": "..."}',
     "intents": 'write an intent as {"name": "refund"}',
     "invoke": 'write {"tool": "its_name"}',
+    **dict.fromkeys(("entry", "exit", "do"), 'write an action as {"call": "a_tool"}'),
     "args": 'write each argument under its name, as in {"pin": {"var": "pin"}}',
     "set": 'write each value under its key, as in {"attempts": 0}',
 }
@@ -78,7 +79,9 @@ def wrong_value(at: Place, errors: Sequence[ErrorDetails]) -> Problem:
             return Problem(at, message.replace("have at least 1 entries", "not be empty"))
     kinds = [kind for error in errors if (kind := _KINDS.get(error["type"].split("_")[0]))]
     if not kinds:
-        return Problem(at, errors[0]["msg"].replace("Input should", "must"))
+        return Problem(
+            at, errors[0]["msg"].replace("Input should", "must").removeprefix("Value error, ")
+        )
     wanted = "a number" if "a number" in kinds else " or ".join(dict.fromkeys(kinds))
     value = errors[0]["input"]
     return Problem(at, f"must be {wanted}, not {describe(value)}", _cure(at, wanted, value))

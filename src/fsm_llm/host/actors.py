@@ -4,7 +4,8 @@ A run's data may have
 
     actor      if it was spawned: its `parent`, its `name` there, its `key` in `actors`,
                its `definition` and `args`, its `restarts`, `backoff` and `failures`, the `origin`
-               of its family and that one's machine as `root`; and after a failure, `restart_at`
+               of its family and that one's machine as `root`; after a failure, `restart_at`;
+               and the `tools` that it is granted, if it was made during a run
     actors     by name, the id of the latest child to have it
     spawned    the ids of all its children
 """
@@ -16,9 +17,10 @@ from hashlib import blake2b
 
 from fsm_llm.host.compiled import Compiled, digest_of, document_of
 from fsm_llm.host.events import MAX_ID
+from fsm_llm.host.grants import granted
 from fsm_llm.machine.actions import LONGEST
 from fsm_llm.stores import Letter, Run, Wake
-from fsm_llm.types import Json, Record
+from fsm_llm.types import FSMError, Json, Record
 
 ASLEEP, UNBORN = Wake(None, reads_mail=False), Wake(None, reads_mail=True)
 
@@ -37,7 +39,7 @@ def is_lively(data: Record) -> bool:
 
 
 def wake_of(run: Run, data: Record) -> Wake:
-    if run.halt in ("held", "paused") or "snapshot" not in data:
+    if run.halt in ("held", "approval", "paused") or "snapshot" not in data:
         return ASLEEP
     if (at := data.get("actor", {}).get("restart_at")) is not None:
         return Wake(at, reads_mail=False)
@@ -123,7 +125,13 @@ def _spawn(
     child = f"{run_id}/{name}" + f"~{len(spawned) + 1}" * (name in children)
     if len(child) > MAX_ID:
         child = f"{blake2b(child.encode(), digest_size=16).hexdigest()}/{name}"
-    digest = digest_of(document := document_of(spec.machine))
+    try:
+        machine = spec.machine if spec.tools is None else granted(spec, order["machine"])
+    except FSMError as fault:
+        unborn = {"parent": run_id, "name": name, "key": order["spawn"]}
+        news.letters.append(farewell(child, unborn, now, None, f"it was not started: {fault}"))
+        return
+    digest = digest_of(document := document_of(machine))
     family = data.get("actor") or {"origin": run_id, "root": compiled.name}
     actor = {
         "parent": run_id,
@@ -136,6 +144,7 @@ def _spawn(
         "restarts": spec.restarts,
         "backoff": spec.backoff,
         "failures": 0,
+        **({} if spec.tools is None else {"tools": spec.tools}),
     }
     news.data |= {"actors": {**children, name: child}, "spawned": [*spawned, child]}
     news.documents[digest] = document

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from operator import add, sub
 from typing import Literal
 
-from fsm_llm.runtime.oracle import ModelFacts, Request, framing, most_tokens
+from fsm_llm.runtime.oracle import ModelFacts, Request, framing, most_in, most_tokens
 from fsm_llm.runtime.planner.cost import Spend
 from fsm_llm.types import (
     BudgetExceededError,
@@ -108,6 +108,10 @@ class Purse:
         """By this step."""
         return [*self._spent[:3], self._spent[3] + time.monotonic() - self._began]
 
+    @property
+    def is_only_timed(self) -> bool:
+        return all(UNITS[i] == "seconds" for i, *_ in self._limits)
+
     def check_least(self, least: Spend) -> None:
         """Refuse a step that cannot come to its end."""
         needed = (least.calls, least.tokens_in, least.dollars, 0)
@@ -117,15 +121,15 @@ class Purse:
                 raise self._refusal(i, budget, what, NONE, "no call was made")
 
     def worst(self, request: Request) -> Amount:
-        facts, texts = self._facts(request.model), [m["content"] for m in request.messages]
-        prompt = sum(map(most_tokens, texts)) + framing(len(texts), request.schema)
+        facts, messages = self._facts(request.model), request.messages
+        prompt = most_in(messages) + framing(len(messages), request.schema, request.tools)
         prompt = min(prompt, facts.window or prompt)
         return 1, prompt + facts.max_tokens, self.price(request, prompt, facts.max_tokens), 0
 
     def guessed(self, request: Request, answer: str) -> Amount:
         """The cost of a call that nobody has counted, taken high."""
         facts = self._facts(request.model)
-        prompt = sum(most_tokens(each["content"]) for each in request.messages)
+        prompt = most_in(request.messages)
         prompt = min(prompt, facts.window or prompt)
         written = min(most_tokens(answer), facts.max_tokens)
         return 0, prompt + written, self.price(request, prompt, written), 0

@@ -11,7 +11,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
-from fsm_llm import dialog, findings, handlers
+from fsm_llm import dialog, handlers, primitives
 from fsm_llm.dialog.compile import compile_turn
 from fsm_llm.dialog.cost import MachineCost
 from fsm_llm.dialog.fields import Fields
@@ -35,7 +35,7 @@ PRIMITIVES = {
     **handlers.PRIMITIVES,
     **moves.PRIMITIVES,
     **dialog.PRIMITIVES,
-    **findings.PRIMITIVES,
+    **primitives.PRIMITIVES,
     **work.PRIMITIVES,
 }
 

@@ -186,7 +186,8 @@ class Conversations(Turns):
         reply = reply_in(last.record) or next(
             filter(None, (reply_in(t.record) for t in backwards)), ""
         )
-        return {**result_of(run.id, last._replace(record={})), "value": reply}
+        failure = {k: x for k, x in last.record.items() if k == "error" and run.status == "failed"}
+        return {**result_of(run.id, last._replace(record=failure)), "value": reply}
 
 
 def _raised(outcome: Record | FSMError) -> Record:

@@ -22,7 +22,15 @@ from fsm_llm.host.step import Step
 from fsm_llm.runtime.effects import Steps
 from fsm_llm.stores import Commit, Run, Store, Stored, Turn
 from fsm_llm.stores.leases import new_holder
-from fsm_llm.types import FSMError, Json, LeaseLostError, OutcomeUnknownError, Record, StoreError
+from fsm_llm.types import (
+    ApprovalPendingError,
+    FSMError,
+    Json,
+    LeaseLostError,
+    OutcomeUnknownError,
+    Record,
+    StoreError,
+)
 
 T = TypeVar("T")
 
@@ -86,8 +94,11 @@ class Custody:
         data = last.data if last else {}
         if is_lively(data) or (commit.before and is_lively(commit.before.data)):
             commit.wake = wake_of(commit.run, data)
-            sealed = commit.run.sealed
-            commit.letters = [each._replace(sealed=sealed) for each in commit.letters]
+            # A letter to the run itself may come before the store has that run.
+            own, sealed = {commit.run.id: commit.run.name}, commit.run.sealed
+            commit.letters = [
+                x._replace(sealed=sealed, name=own.get(x.run_id, x.name)) for x in commit.letters
+            ]
         self.store.commit(commit, self._holder, release, sync)
         self.is_claimed = not release
         is_gone = release or not (commit.run.turns or commit.journal)
@@ -221,10 +232,13 @@ class Custody:
 
     def halt(self, raised: FSMError) -> None:
         """Keep the open step, which has failed, for a person or for another try."""
-        journal = self._after_failure(raised)
+        is_asking = isinstance(raised, ApprovalPendingError)
+        journal = self._step.journal.whole() if is_asking else self._after_failure(raised)
         raised.details = {**raised.details, "run_id": self.run_id}
         run = self._sealed(journal)._replace(updated=time.time())
-        if isinstance(raised, OutcomeUnknownError) or any(map(is_unknown, journal)):
+        if is_asking:
+            run = run._replace(halt="approval")
+        elif isinstance(raised, OutcomeUnknownError) or any(map(is_unknown, journal)):
             run = run._replace(halt="held", unknown=run.unknown + sum(map(is_unknown, journal)))
         else:
             run = run._replace(halt="shelved", status="failed")

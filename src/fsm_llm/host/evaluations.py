@@ -47,7 +47,7 @@ def evaluate(compiled: Compiled, step: Step, inputs: Inputs) -> Work[Record]:
 
 def _prepare(compiled: Compiled, step: Step, inputs: Inputs) -> None:
     step.is_term = True
-    if step.purse:
+    if step.purse and not step.purse.is_only_timed:
         step.purse.check_prices(compiled.models)
         step.purse.check_least(least_of_run(compiled, step.world, inputs))
     if step.on_inputs:

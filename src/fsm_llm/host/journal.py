@@ -8,6 +8,7 @@ has the address `at`, a `print` of the request, and
                        it; and what a budget was `charged`, if that is more than was counted
     for a function     its name as `call`, its `args`, its idempotency `key`, whether it is
                        `idempotent`; and once it has ended, a `value` or an `error`
+    for an approval    the tool that it `asks` for, and more; see `approvals`
     for a wait         the `time` at which it ends
 
 A later entry adds to an earlier one with its address. A call with no outcome was interrupted.
@@ -121,7 +122,7 @@ class Journal:
             return None
         self.unreached.remove(address)
         entry = self.entries[address]
-        is_same = entry.get("print") == _print(effect)
+        is_same = entry.get("print") == print_of(effect)
         if "call" not in entry:
             if not isinstance(effect, Ask) or not self._answer(task, effect, entry):
                 return None
@@ -136,7 +137,7 @@ class Journal:
             return None
         else:
             task.error = self._unknown(entry)
-            self._note({"at": address, "error": _failure(task.error)})
+            self.note({"at": address, "error": _failure(task.error)})
         if task.error:
             self._errors[address] = task.error
             if "[" in address:
@@ -167,14 +168,14 @@ class Journal:
         entry: Record = {"at": call.address, "call": call.name, "print": None}
         if not timing_in(call.name):
             self.check_reached()
-            text = _arguments(call)
+            text = arguments_of(call)
             entry["print"] = _hash(text, 8).hex()
             if len(text) <= MAX_ARGS:
                 entry["args"] = json.loads(text, parse_constant=str)
         entry |= {"key": key} if key else {}
         entry |= {"idempotent": True} if idempotent else {}
         self.entries.pop(entry["at"], None)
-        self._note(entry)
+        self.note(entry)
         self.must_save = True
         # Lost in a power cut, the start of an idempotent call would take its key along.
         self.must_sync |= timing_in(call.name) not in ONLOOKERS
@@ -213,11 +214,11 @@ class Journal:
         address = task.effect.address
         if task.error:
             self._errors[address] = task.error
-            self._note({"at": address, "error": _failure(task.error)})
+            self.note({"at": address, "error": _failure(task.error)})
         else:
-            self._note({"at": address, "value": task.value})
+            self.note({"at": address, "value": task.value})
 
-    def _note(self, entry: Record) -> None:
+    def note(self, entry: Record) -> None:
         earlier = self.entries.get(entry["at"])
         self.entries[entry["at"]] = {**earlier, **entry} if earlier else entry
         self.unsaved.append(entry)
@@ -263,15 +264,15 @@ def _hash(text: str, size: int) -> bytes:
     return blake2b(text.encode("utf-8", "surrogatepass"), digest_size=size).digest()
 
 
-def _arguments(call: Call) -> str:
+def arguments_of(call: Call) -> str:
     given: Json = {**{str(i): arg for i, arg in enumerate(call.args)}, **call.keywords}
     return json.dumps(given, ensure_ascii=False, default=lambda value: "(a function)")
 
 
-def _print(effect: object) -> str | None:
+def print_of(effect: object) -> str | None:
     if isinstance(effect, Ask):
         return effect.checksum
     # A handler is shown all of the context, and only its name says what it does.
     if isinstance(effect, Call) and not timing_in(effect.name):
-        return _hash(_arguments(effect), 8).hex()
+        return _hash(arguments_of(effect), 8).hex()
     return None

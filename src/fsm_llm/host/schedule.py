@@ -15,6 +15,7 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
+from fsm_llm.host import approvals
 from fsm_llm.host.step import Step
 from fsm_llm.host.tasks import Task
 from fsm_llm.runtime import Execution
@@ -45,8 +46,14 @@ def carry_out(steps: Steps, step: Step, save: Callable[[], None] | None = None) 
                     due.append(task)
                     continue
                 _alone(task, step, save)
+            elif task.is_parked:
+                step.parked += (task,)
+                continue
             execution.answer(task.strand, task.value, task.error)
         if not (due or flying or step.refusal):
+            if step.parked:
+                assert journal
+                raise approvals.awaited(journal, step.cost)
             value = execution.result()
             if journal and journal.unreached:
                 journal.check_reached()

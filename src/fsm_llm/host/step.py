@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NoReturn
 
+from fsm_llm.host import approvals
 from fsm_llm.host.budget import Budget, Purse
 from fsm_llm.host.clock import REAL, Clock
 from fsm_llm.host.journal import Journal, idempotency_key
@@ -27,6 +28,7 @@ from fsm_llm.tools import KEY, Tool, as_tool
 from fsm_llm.types import (
     BudgetExceededError,
     ConfigurationError,
+    EvaluationError,
     FSMError,
     HandlerExecutionError,
     InputError,
@@ -38,6 +40,7 @@ from fsm_llm.types import (
     ToolExecutionError,
     ToolNotFoundError,
     ToolTimedOutError,
+    ToolValidationError,
     UnstorableResultError,
     suggest,
 )
@@ -80,6 +83,9 @@ class Step:
     refusal: BudgetExceededError | None = None
     # Of each turn that is committed on the way, the fields of `Result`; if anyone is to hear.
     results: list[Record] | None = None
+    parked: tuple[Task, ...] = ()
+    # Tools with a call whose outcome is unknown. A model that is told so may well try again.
+    _in_doubt: frozenset[str] = frozenset()
 
     def __init__(self, world: World) -> None:
         self.world = world
@@ -108,6 +114,8 @@ class Step:
             now = self.world.clock.now()
             task.value = journal.wake(effect, now) if journal else now + effect.seconds
             return bool(task.value <= now)
+        if type(effect) is Call and self._is_stopped_at_gate(task, effect):
+            return True
         if journal and journal.unreached:
             if isinstance(effect, Emit):
                 self.show(as_text(effect.value))
@@ -115,6 +123,7 @@ class Step:
             if entry := journal.recall(task, self._may_repeat(effect)):
                 if "usage" in entry and isinstance(effect, Ask):
                     self._count(effect, entry["usage"])
+                self._note_doubt(task)
                 return True
         if not isinstance(effect, Call):
             return False
@@ -125,6 +134,22 @@ class Step:
             cure = suggest(effect.name, self.world.tools)
             task.error = ToolNotFoundError(f"there is no tool {effect.name!r}; {cure}")
         return task.error is not None
+
+    def _is_stopped_at_gate(self, task: Task, call: Call) -> bool:
+        tool = None if isinstance(call.fn, Conditional) else self._tool(call)
+        is_gated = tool is not None and (call.is_gated or tool.requires_approval)
+        if self.journal is None and is_gated:
+            raise ConfigurationError(
+                f"tool {call.name!r} needs approval, so the run must be stored; "
+                "give it a conversation_id="
+            )
+        if not (self.journal and (is_gated or self.journal.unreached)):
+            return False
+        return approvals.stops(self.journal, task, call, tool if is_gated else None)
+
+    def _note_doubt(self, task: Task) -> None:
+        if isinstance(task.error, OutcomeUnknownError) and isinstance(task.effect, Call):
+            self._in_doubt |= {task.effect.name}
 
     def reserve(self, task: Task) -> BudgetExceededError | None:
         """Set aside what the task may cost, or say why not."""
@@ -153,10 +178,16 @@ class Step:
             if task.work is None and (tool := self._tool(effect)):
                 # Copies, so that a tool cannot change the run's state behind its back.
                 keywords = copied(effect.keywords)
-                if tool.takes_key and KEY not in keywords:
+                if tool.takes_key and (effect.is_proposed or KEY not in keywords):
                     scope = self.journal.scope if self.journal else os.urandom(16).hex()
                     key = keywords[KEY] = idempotency_key(scope, effect.address)
-                task.work = partial(tool.fn, *map(copied, effect.args), **keywords)
+                task.timeout = tool.timeout
+                if not effect.is_proposed:
+                    task.work = partial(tool.fn, *map(copied, effect.args), **keywords)
+                elif effect.name in self._in_doubt:
+                    task.work = _refuse_again
+                else:
+                    task.work = partial(tool.validated, keywords)
             if self.journal:
                 self.journal.begin(effect, self._may_repeat(effect), key)
             self.may_have_acted = True
@@ -165,7 +196,7 @@ class Step:
 
     def perform(self, task: Task) -> Task:
         effect = task.effect
-        if task.strand.limit:  # only on an event loop can a call be given up
+        if task.strand.limit or task.timeout:  # only on an event loop can a call be given up
             return call_blocking(self.aperform, task)  # type: ignore[no-any-return]
         try:
             if isinstance(effect, Ask):
@@ -181,9 +212,9 @@ class Step:
         return task
 
     async def aperform(self, task: Task) -> Task:
-        if not (limit := task.strand.limit):
+        if not (task.strand.limit or task.timeout):
             return await self._aperform(task)
-        left, call = _time_left(limit), task.effect
+        left, call = min(_time_left(task.strand.limit), task.timeout or math.inf), task.effect
         try:
             return await asyncio.wait_for(self._aperform(task), left)
         except asyncio.TimeoutError:
@@ -210,17 +241,26 @@ class Step:
         return task
 
     def end(self, task: Task) -> None:
-        effect, journal = task.effect, self.journal
+        effect = task.effect
         if isinstance(effect, Ask):
             self._answered(task, effect)
         elif isinstance(effect, Emit):
             self.show(as_text(effect.value))
-        elif journal and isinstance(effect, Call):
+        elif isinstance(effect, Call):
+            self._returned(task, effect)
+
+    def _returned(self, task: Task, call: Call) -> None:
+        if task.error:
+            self._note_doubt(task)
+        elif call.is_proposed and (tool := self._tool(call)):
+            text = tool.shown(task.value)
+            task.value = {"text": text, "edited": call.keywords} if task.is_edited else text
+        if self.journal:
             try:
                 task.value = plain(task.value, "its result")
             except InputError as error:
-                task.error = UnstorableResultError(f"tool {effect.name!r} ran, but {error}")
-            journal.returned(task)
+                task.error = UnstorableResultError(f"tool {call.name!r} ran, but {error}")
+            self.journal.returned(task)
 
     def _answered(self, task: Task, ask: Ask) -> None:
         journal, meter, answer = self.journal, task.meter, task.answer
@@ -235,6 +275,8 @@ class Step:
                 task.value = ask.read(answer)
             except FSMError as error:
                 task.error = error
+        if task.streams and ask.request.tools and task.value and task.value["calls"]:
+            self.reset()  # that was a thought on the way, and not the answer
         usage = meter.reading
         if journal:
             journal.answered(task, ask, usage, charge)
@@ -273,6 +315,10 @@ class Step:
         self.show(text[len(self._shown) :])
 
 
+def _refuse_again() -> NoReturn:
+    raise ToolValidationError("an earlier call may yet have acted, so this one was not made")
+
+
 def _time_left(limit: Limit | None) -> float:
     now, left = time.monotonic(), math.inf
     while limit:
@@ -294,7 +340,9 @@ def _as_failure(effect: Effect, error: Exception) -> FSMError:
     cause = f"{type(error).__name__}: {error}"
     failure: FSMError
     if isinstance(effect, Call):
-        if isinstance(error, HandlerExecutionError):
+        if isinstance(error, HandlerExecutionError | EvaluationError) or (
+            effect.is_proposed and isinstance(error, ToolValidationError)
+        ):
             return error
         if isinstance(error, OutcomeUnknownError):
             failure = OutcomeUnknownError(

@@ -21,7 +21,10 @@ class Reader(Protocol):
 
 class Task:
     streams = False
+    is_parked = False  # it waits for a person, and the step will stop without it
+    is_edited = False  # that person has changed its arguments
     work: Callable[[], Any] | None = None  # a call, bound to its arguments
+    timeout: float | None = None  # the tool's own
     reserved: Amount = NONE
     meter: Meter | None = None
     answer: Json = None  # a model's, as it came

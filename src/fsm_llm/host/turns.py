@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 
 from fsm_llm.host import actors, bindings
@@ -17,6 +18,7 @@ from fsm_llm.host.step import Step, World
 from fsm_llm.runtime.values import Failure
 from fsm_llm.stores import Commit, Store, Stored
 from fsm_llm.types import (
+    ApprovalPendingError,
     FSMError,
     InputError,
     OutcomeUnknownError,
@@ -134,9 +136,11 @@ class Turns:
         if snapshot is None:
             first = {"event": {"id": custody.run_id, **event}, "setup": compiled.setup}
             journal = [{**journal[0], **first}, *journal[1:]]
+        if (actor := event.get("actor") or data.get("actor")) and "tools" in actor:
+            tools = {name: x for name, x in step.world.tools.items() if name in actor["tools"]}
+            step.world = replace(step.world, tools=tools)
         if not (purse := step.purse):
             return (yield from self._turn(step, custody, compiled, snapshot, journal, release))
-        actor = event.get("actor") or data.get("actor")
         origin = actor["origin"] if actor else custody.run_id if "spawned" in data else None
 
         def paid(_: object = None) -> Work[Record | FSMError]:
@@ -170,7 +174,7 @@ class Turns:
         steps = compiled.start(inputs)
         try:
             outcome = yield from custody.perform(compiled, step, steps, journal)
-        except OutcomeUnknownError as doubt:
+        except (OutcomeUnknownError, ApprovalPendingError) as doubt:
             yield partial(custody.halt, doubt)
             raise
         except InputError as fault:

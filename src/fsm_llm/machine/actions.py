@@ -69,6 +69,8 @@ class Action(Part):
     """The event's payload, as JsonLogic for each key."""
     to: Json = None
     """JsonLogic for "parent", the name of a spawned child, or a run's id."""
+    machine: Json = None
+    """JsonLogic for the child's definition, where the actor has `tools` in place of one."""
     name: Json = None
     """JsonLogic for the child's name. By default it is the actor's."""
 

@@ -181,8 +181,10 @@ class Invoke(Part):
 class Actor(Part):
     """A machine that `spawn` starts as a run of its own."""
 
-    machine: Annotated[FSMDefinition, Embedded]
+    machine: Annotated[FSMDefinition, Embedded] = Field(default_factory=lambda: _stand_in())
     """A definition, or the path of one."""
+    tools: list[Name] | None = None
+    """In place of a machine: `spawn` brings one as data, which may call these tools alone."""
     restarts: Annotated[int, Field(ge=0, le=1000)] = 0
     """How often it starts anew after a failure, before its parent hears of one."""
     backoff: Duration = 0
@@ -392,6 +394,11 @@ class FSMDefinition(Part):
         """It, and every machine that it may invoke or spawn, each in its flat form."""
         own = [*self.children.values(), *(each.machine for each in self.actors.values())]
         return [self.flat, *(each for child in own for each in child.family())]
+
+
+def _stand_in() -> FSMDefinition:
+    """For an actor whose machine is yet to be made. Workers know its runs by this name."""
+    return FSMDefinition(name="made", initial_state="any", states={"any": State(type="final")})
 
 
 def _has_chart_keys(state: State) -> bool:

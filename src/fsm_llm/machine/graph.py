@@ -98,6 +98,7 @@ def tools_in(definition: FSMDefinition) -> Iterator[tuple[str, str, Record | Non
         for at, action in actions_in(each):
             if action.call:
                 yield action.call, str(at[1]), action.args
+        yield from ((tool, key, None) for key, x in each.actors.items() for tool in x.tools or ())
 
 
 def events_of(definition: FSMDefinition) -> set[str]:

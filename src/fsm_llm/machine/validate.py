@@ -12,12 +12,19 @@ from fsm_llm.machine.nesting import ancestors, parent_of
 from fsm_llm.machine.part import Part
 from fsm_llm.machine.slips import find_slips
 from fsm_llm.machine.values import Unfit, fitter
-from fsm_llm.runtime.logic import compile_guard, compile_rule
+from fsm_llm.runtime.logic import OPERATORS, compile_guard, compile_rule
 from fsm_llm.runtime.schemas import schema_fault
 from fsm_llm.types import Place, Problem, TransitionEvaluationError, nearest, suggest
 
-_SPELLINGS = {"min": "minimum", "max": "maximum", "target": "target_state", "guard": "conditions"}
-_SPELLINGS |= {"initial": "initial_state", "actions": "do", "always": "transitions"}
+_SPELLINGS = {
+    **dict.fromkeys(("when", "cond", "guard", "if"), "conditions"),
+    **dict.fromkeys(("always", "on_done"), "transitions"),
+    "min": "minimum",
+    "max": "maximum",
+    "target": "target_state",
+    "initial": "initial_state",
+    "actions": "do",
+}
 
 
 def find_problems(written: FSMDefinition) -> list[Problem]:
@@ -51,6 +58,8 @@ def _unknown_keys(part: Part, at: Place, *, strict: bool) -> Iterator[Problem]:
             yield Problem((*at, key), f"unknown key {key!r}", f"did you mean {close!r}?")
         else:
             cure = f"remove it, or call it 'x-{key}' to keep it as a note"
+            if "logic" in known and key in OPERATORS:
+                cure = "put the rule under `logic`"
             yield Problem(
                 (*at, key), f"unknown key {key!r}", cure, "error" if strict else "warning"
             )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 
 from fsm_llm.oracles.failure import Failure
@@ -10,6 +11,8 @@ from fsm_llm.types import Json, Record
 
 # OpenAI's figure for "no chance". Other servers write null or -inf, which a journal cannot hold.
 _NEVER = -9999.0
+# Gemini wants the signature of its thoughts back with each call.
+_TO_HAND_BACK = ("extra_content", "provider_specific_fields")
 
 
 class Answer:
@@ -24,6 +27,8 @@ class Answer:
         self.finish_reason: str | None = None
         self.tokens: tuple[int, int] | None = None
         self.logprobs: list[Record] = []
+        self.calls: list[Record] = []
+        self._by_index: dict[int | None, Record] = {}
 
     @property
     def ended(self) -> bool:
@@ -52,12 +57,43 @@ class Answer:
         moved = _record(message.get("provider_specific_fields"))  # where LiteLLM puts a refusal
         self.refusal += _text(message.get("refusal") or moved.get("refusal"))
         self.logprobs += map(_weighed, _records(_record(choice.get("logprobs")).get("content")))
+        for part in _records(message.get("tool_calls")):
+            self._gather(part)
         piece = _text(message.get("content"))
         if not self.text:
             piece = piece.lstrip("\n")  # what a chat template leaves before the first word
         self.text += piece
         if piece and self._streamed:
             self._watcher.text(piece)
+
+    def _gather(self, part: Record) -> None:
+        """A call, or a piece of one. Servers leave out, blank and repeat both ids and indexes."""
+        function, index, own_id = _record(part.get("function")), part.get("index"), part.get("id")
+        name, arguments = _text(function.get("name")), function.get("arguments") or ""
+        index = index if isinstance(index, int) else None
+        call = self._by_index.get(index)
+        if call is None and not (name or own_id) and self.calls:
+            call = self.calls[-1]
+        elif call is None or self._whole or _begins_another(call, _text(own_id), name, arguments):
+            self.calls.append(call := {"id": "", "name": "", "arguments": ""})
+        self._by_index[index] = call
+        call["id"], call["name"] = call["id"] or _text(own_id), call["name"] or name
+        call["arguments"] += arguments if isinstance(arguments, str) else json.dumps(arguments)
+        if extra := {key: part[key] for key in _TO_HAND_BACK if part.get(key)}:
+            call["extra"] = extra
+
+
+def _begins_another(call: Record, own_id: str, name: str, arguments: Json) -> bool:
+    """Some servers repeat the name with each piece, and some give each piece a new id."""
+    if not (name and call["name"]):
+        return False
+    if name != call["name"]:
+        return True
+    try:
+        json.loads(call["arguments"])
+    except (ValueError, RecursionError):
+        return not call["arguments"] and bool(own_id) and own_id != call["id"] and not arguments
+    return True
 
 
 def _weighed(entry: Record) -> Record:

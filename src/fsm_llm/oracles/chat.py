@@ -1,6 +1,6 @@
 """One model call from start to end: retries, fallbacks and the verdict on the answer.
 
-`_call` holds all of that and does no I/O. It yields what to do next, and `ask` and `aask` do it.
+`_exchange` holds all of that and does no I/O. It yields what to do next, for `ask` and `aask`.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from fsm_llm.oracles.failure import Failure, redact
 from fsm_llm.oracles.limits import gate_of
 from fsm_llm.oracles.settings import Settings
 from fsm_llm.oracles.strict import Schema, prepare
+from fsm_llm.oracles.tool_calls import from_json, in_json
 from fsm_llm.oracles.transport import Transport
 from fsm_llm.runtime.oracle import Request, Watcher
 from fsm_llm.types import (
@@ -34,7 +35,7 @@ logger = logging.getLogger("fsm_llm.oracles")
 
 # Seconds to wait, or a request to send.
 Step = float | tuple[Record, Answer]
-# The model's text; or `text` and `logprobs`, if those were asked for and given.
+# The model's text; or `text` with `logprobs` or `calls`, if those were asked for.
 Outcome = str | Record
 Call = Generator[Step, Failure | None, Outcome]
 
@@ -43,6 +44,13 @@ _LONGEST_PAUSE = 30.0
 _THIS_SCHEMA = re.compile(r"invalid (json )?schema|too (many|complex|deep)", re.IGNORECASE)
 _FILTERED = re.compile(r"content[_ ]?(filter|policy|management)|was filtered", re.IGNORECASE)
 _HINTS = {401: "check the API key", 404: "check the model's name and the endpoint's address"}
+_REJECTIONS = (400, 404, 422, 500, 501)
+_TOOLS = re.compile(r"(?<![a-z])(tools?|function[ _]?call\w*|functions)(?![a-z])", re.IGNORECASE)
+_NO_TOOLS = re.compile(r"support|enable|requires|unrecognized|unknown|permitted", re.IGNORECASE)
+
+
+class _ToolsRejected(Exception):
+    """The server has turned a request down for its tools."""
 
 
 class ChatOracle:
@@ -62,6 +70,7 @@ class ChatOracle:
         self._provider = provider or transport.provider
         # Threads share these without a lock: a lost update costs one more rejected request.
         self._dialect = dialect or Dialect()
+        self._has_tools = settings.native_tools is not False
         self._proven_forms: set[Form] = set()
         self._form_by_schema: dict[str, Form] = {}
 
@@ -98,6 +107,23 @@ class ChatOracle:
         return step
 
     def _call(self, request: Request, watcher: Watcher) -> Call:
+        if not request.tools:
+            return self._exchange(request, watcher)
+        return self._with_tools(request, watcher)
+
+    def _with_tools(self, request: Request, watcher: Watcher) -> Call:
+        objection = ""
+        if self._has_tools:
+            try:
+                return (yield from self._exchange(request, watcher))
+            except _ToolsRejected as rejection:
+                logger.info("%s; asking for tool calls as JSON", objection := str(rejection))
+        text = yield from self._exchange(in_json(request), watcher)
+        if _NO_TOOLS.search(objection):  # and not just a slip of the model's
+            self._has_tools = False
+        return from_json(str(text), request)
+
+    def _exchange(self, request: Request, watcher: Watcher) -> Call:
         schema = None if request.schema is None else prepare(request.schema)
         dialect = first = self._dialect_for(schema)
         retries, schema_at_fault = 0, False
@@ -120,6 +146,8 @@ class ChatOracle:
             if failure is None:
                 self._remember(first, dialect, schema, schema_at_fault)
                 text = self._verdict(answer, request)
+                if request.tools:
+                    return {"text": text, "calls": answer.calls}
                 weighed = request.logprobs and answer.logprobs
                 return {"text": text, "logprobs": answer.logprobs} if weighed else text
 
@@ -128,6 +156,9 @@ class ChatOracle:
                 schema_at_fault |= bool(_THIS_SCHEMA.search(failure.message))
                 dialect = adapted
                 continue
+            is_about_tools = failure.status in _REJECTIONS and _TOOLS.search(failure.message)
+            if request.tools and is_about_tools and not self._settings.native_tools:
+                raise _ToolsRejected(self._describe(failure, request))
             pause = _pause(failure, retries)
             if not failure.transient or retries == self._settings.retries or pause is None:
                 raise self._error(failure, request, retries)
@@ -160,7 +191,9 @@ class ChatOracle:
         dollars = self._settings.price.of if self._settings.price else self._transport.dollars
         if answer.tokens:
             watcher.spent(*answer.tokens, dollars(*answer.tokens))
-        elif answer.text or not failed:  # uncounted: the cost is known only if tokens are free
+        elif (
+            answer.text or answer.calls or not failed
+        ):  # uncounted: the cost is known only if tokens are free
             watcher.spent(0, 0, 0.0 if dollars(1, 1) == 0 else None)
 
     def _verdict(self, answer: Answer, request: Request) -> str:
@@ -169,10 +202,10 @@ class ChatOracle:
             raise RefusalError(f"{self.model} declined to answer: {reason}")
         if answer.finish_reason == "length":
             cut = f"the answer of {self.model} was cut off at its token limit; raise max_tokens"
-            if request.schema is not None or not answer.text.strip():
+            if request.schema is not None or answer.calls or not answer.text.strip():
                 raise TruncatedAnswerError(cut)
             logger.warning(cut)
-        if not answer.text.strip():
+        if not (answer.text.strip() or (answer.calls and request.tools)):
             raise EmptyAnswerError(f"{self.model} gave an empty answer")
         return answer.text
 

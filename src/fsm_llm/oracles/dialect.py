@@ -10,10 +10,11 @@ from itertools import groupby
 from fsm_llm.oracles.failure import Failure
 from fsm_llm.oracles.settings import Settings
 from fsm_llm.oracles.strict import Schema
+from fsm_llm.oracles.tool_calls import natively
 from fsm_llm.runtime.oracle import Request
 from fsm_llm.types import Record
 
-Messages = list[dict[str, str]]
+Messages = list[Record]
 
 # llama.cpp and Ollama answer 500 when a template or a grammar fails.
 _REJECTIONS = (400, 415, 422, 500, 501)
@@ -54,7 +55,7 @@ class Dialect:
         return self.form
 
     def body(self, request: Request, schema: Schema | None, settings: Settings) -> Record:
-        body: Record = {"messages": request.messages}
+        body: Record = natively(request) if request.tools else {"messages": request.messages}
         if "max_completion_tokens" not in settings.extra:
             body[self.limit] = settings.max_tokens
         if self.temperature:
@@ -89,7 +90,7 @@ class Dialect:
             return replace(self, temperature=False)
         if schema is not None and "response_format" in body and _ABOUT_FORM.search(said):
             return replace(self, form=Form(self.form_for(schema) + 1))
-        if self.system_role and _ABOUT_ROLES.search(said):
+        if self.system_role and "tools" not in body and _ABOUT_ROLES.search(said):
             return replace(self, system_role=False)
         if "logprobs" in body and failure.status in (400, 422):
             return replace(self, logprobs=False)  # some servers do not say what they object to

@@ -28,7 +28,8 @@ DEFAULT_MODELS = {
 }
 _OPENAI_NAME = re.compile(r"(ft:)?(gpt-|chatgpt-|o\d)")
 # A laptop may need minutes for a long prompt, and asking again only helps a restarted engine.
-_LOCAL_SETTINGS = {"timeout": 600, "retries": 1}
+# A small model calls tools better under a grammar.
+_LOCAL_SETTINGS = {"timeout": 600, "retries": 1, "native_tools": False}
 
 
 def choose_model(model: str | None, api_base: str | None = None) -> tuple[str, str]:

@@ -31,6 +31,8 @@ class Settings:
     # These two stand in for what the list of models says.
     context_window: int | None = None
     price: Price | None = None
+    # Whether tools are offered as such, or in a JSON Schema. None leaves it to the route.
+    native_tools: bool | None = None
     # Whatever else was given, for the provider.
     extra: Record = field(default_factory=dict)
 
@@ -47,6 +49,8 @@ class Settings:
                 isinstance(value, kinds) and least <= known[name] < math.inf
             ):
                 raise ConfigurationError(f"{name} must be {words}, not {value!r}")
+        if "native_tools" in given:
+            known["native_tools"] = bool(given.pop("native_tools"))
         if "price" in given:
             known["price"] = _price(given.pop("price"))
         return cls(**defaults | known, extra=given)

@@ -84,9 +84,9 @@ class Program:
 
     `model`, `api_base`, `api_key` and any other keyword (`temperature`, `max_tokens`, `timeout`,
     ...) go to the provider; `oracle` stands in for them all, and `oracles` for those that leaves
-    name. `concurrency` limits the calls that
-    one step has under way. `inputs` names a term's inputs, so that any other name is an error,
-    and `name` tells its stored runs from those of other terms.
+    name. `concurrency` limits the calls that one step has under way. `inputs` names a term's
+    inputs, so that any other name is an error, `name` tells its stored runs from those of other
+    terms, and `shows` is the field of its value that a stream ends on.
     """
 
     def __init__(
@@ -108,6 +108,7 @@ class Program:
         oracles: Mapping[str, Oracle] | None = None,
         inputs: Collection[str] | None = None,
         name: str = UNNAMED,
+        shows: str | None = None,
         concurrency: int = 32,
         **options: Any,
     ) -> None:
@@ -138,7 +139,7 @@ class Program:
         self.store, self.clock = connect(session), clock
         self.runs = Runs(self.store, clock=clock)
         self._jobs = Jobs(
-            compiled, setup, world, self.store, session is not None, _listed(observers)
+            compiled, setup, world, self.store, session is not None, _listed(observers), shows
         )
         if self.definition:
             clock.serve(self)

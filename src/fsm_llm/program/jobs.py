@@ -42,10 +42,13 @@ class Jobs:
         store: Store,
         stores_terms: bool,
         observers: Sequence[Observer],
+        shows: str | None,
     ) -> None:
         self._now, self._observers = world.clock.now, observers
         self.compiled, self.world, self._store = compiled, world, store
-        self._stores_terms, self._tools_checked = stores_terms, False
+        # Only a stored run can wait for a person.
+        self._stores_terms = stores_terms or any(t.requires_approval for t in world.tools.values())
+        self._tools_checked, self._shows = False, shows
         self._conversations = (
             Conversations(compiled, setup, world, store) if compiled.definition else None
         )
@@ -226,7 +229,9 @@ class Jobs:
 
     def _job(self, step: Step, work: Work[Record]) -> Job[Result]:
         work = self._observed(step, work) if self._observers else work
-        return Job(_result(step, work), step, self._store.blocks or bool(self._observers))
+        return Job(
+            _result(step, work, self._shows), step, self._store.blocks or bool(self._observers)
+        )
 
     def _observed(self, step: Step, work: Work[T]) -> Work[T]:
         """Observers hear of turns once the run is let go, so that they may send it events."""
@@ -249,10 +254,10 @@ class Jobs:
                     log.warning("an observer raised %s: %s", type(error).__name__, error)
 
 
-def _result(step: Step, work: Work[Record]) -> Work[Result]:
+def _result(step: Step, work: Work[Record], shows: str | None) -> Work[Result]:
     # As `Result(**fields)`, which for a frozen class takes a call for each field.
     result = object.__new__(Result)
     vars(result).update({"context": {}}, **(yield from work))
     if step.listener:
-        step.show_result(result.value)
+        step.show_result(result.value[shows] if shows else result.value)
     return result

@@ -13,8 +13,9 @@ from itertools import islice
 
 from fsm_llm.dialog.masking import Veil
 from fsm_llm.formats import Source, load_definition
-from fsm_llm.host import Job, Step, connect, run_blocking
+from fsm_llm.host import Job, Step, approvals, connect, run_blocking
 from fsm_llm.host.actors import event_from
+from fsm_llm.host.approvals import ApprovalRequest
 from fsm_llm.host.bindings import check_event
 from fsm_llm.host.clock import REAL, Clock
 from fsm_llm.host.compiled import source_of
@@ -180,6 +181,35 @@ class Runs:
         if result is not _NOTHING:
             outcome = {"value": plain(result, "the result")}
         self._edit(checked_id(run_id, "the run's id"), partial(edits.settle, at, outcome))
+
+    def approvals(self, run_id: str) -> builtins.list[ApprovalRequest]:
+        """The run's tool calls that wait for a person, with their real arguments."""
+        return approvals.pending(run_id, find_run(self.store, run_id).journal[1:])
+
+    def approve(
+        self,
+        run_id: str,
+        request_id: str | None = None,
+        *,
+        parameters: Mapping[str, Json] | None = None,
+        by: str = "",
+    ) -> None:
+        """Allow one call, with any `parameters` in place of its own. Resuming the run makes it."""
+        changes = plain_dict({} if parameters is None else parameters, "parameters")
+        self._decide(run_id, request_id, {"approved": True, "by": str(by)}, changes)
+
+    def refuse(
+        self, run_id: str, request_id: str | None = None, *, reason: str = "", by: str = ""
+    ) -> None:
+        """Forbid one call. It then fails, and an agent's model is told the reason."""
+        decision = {"approved": False, "reason": str(reason), "by": str(by)}
+        self._decide(run_id, request_id, decision, {})
+
+    def _decide(
+        self, run_id: str, request_id: str | None, decision: Record, changes: Record
+    ) -> None:
+        decide = partial(edits.decide, request_id, decision, changes)
+        self._edit(checked_id(run_id, "the run's id"), decide)
 
     def migrate(
         self,

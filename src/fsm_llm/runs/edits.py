@@ -1,4 +1,4 @@
-"""What a person does to one run: forking, pausing or cancelling it, and settling an outcome."""
+"""What a person does to one run: forking, pausing or cancelling it, and ruling on its calls."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import time
 from functools import partial
 
 from fsm_llm.handlers.hooks import timing_in
+from fsm_llm.host import approvals
 from fsm_llm.host.compiled import source_of
 from fsm_llm.host.custody import Custody
 from fsm_llm.host.edits import cancelled, edited, root_of
@@ -74,9 +75,24 @@ def _going(custody: Custody) -> Stored:
         raise InputError(f"run {custody.run_id!r} is a term's, and never waits")
     if stored.run.halt == "held":
         raise InputError(f"run {custody.run_id!r} has an unknown outcome; settle it first")
+    if stored.run.halt == "approval":
+        raise InputError(f"run {custody.run_id!r} waits for approval; approve or refuse first")
     if stored.run.status != "waiting":
         raise ConversationEndedError(f"run {custody.run_id!r} has ended")
     return stored
+
+
+def decide(
+    request_id: str | None, decision: Record, changes: Record, custody: Custody
+) -> Work[None]:
+    if (stored := custody.stored) is None:
+        raise no_run(custody.run_id)
+    entries = merged(stored.journal[1:])
+    entry = approvals.decided(custody.run_id, entries, request_id, decision, changes)
+    halt = "" if stored.run.halt == "approval" else stored.run.halt
+    run = stored.run._replace(updated=time.time(), halt=halt)
+    journal = [stored.journal[0], *{**entries, entry["at"]: entry}.values()]
+    yield partial(custody.write, Commit(stored, run, journal=journal), release=True)
 
 
 def settle(at: str | None, outcome: Record | None, custody: Custody) -> Work[None]:

@@ -9,7 +9,7 @@ from fsm_llm.host.events import checked_id
 from fsm_llm.stores import Listed, Store, Stored
 from fsm_llm.types import UnknownConversationError
 
-STATUSES = ("waiting", "running", "paused", "interrupted", "unknown", "done", "failed")
+STATUSES = ("waiting", "running", "approval", "paused", "interrupted", "unknown", "done", "failed")
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class RunInfo:
         status: str = run.status
         if listed.is_leased:
             status = "running"
-        elif run.halt in ("held", "paused"):
+        elif run.halt in ("held", "approval", "paused"):
             status = "unknown" if run.halt == "held" else run.halt
         elif listed.has_journal and not run.halt:
             status = "interrupted"

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from fsm_llm.formats import Source, load_definition
 from fsm_llm.handlers.hooks import timing_in
-from fsm_llm.host import Job, Step, run_blocking
+from fsm_llm.host import Job, Step, approvals, run_blocking
 from fsm_llm.host.compiled import Compiled, Setup, digest_of, document_of
 from fsm_llm.host.events import reply_in
 from fsm_llm.host.journal import Journal
@@ -58,6 +58,8 @@ class _Offline(Step):
         effect = task.effect
         if isinstance(effect, Wait):
             task.value = self.record.wake(effect, 0)
+            return True
+        if isinstance(effect, Call) and approvals.stops(self.record, task, effect, None):
             return True
         if isinstance(effect, Emit) or self.record.recall(task, may_repeat=False):
             return True

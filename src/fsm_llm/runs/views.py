@@ -21,6 +21,7 @@ from fsm_llm.stores import Store, Stored, Turn
 from fsm_llm.types import Json, OracleError, Record, Usage
 
 EXPORT_FORMAT = 1
+_UNSHOWN = ("print", "usage", "error", "schema")
 # The parts of a view that hold what users, models and tools wrote.
 _CONTEXTS = ("initial_context", "context")
 _FAILURES = ("error", "failure", "failures")
@@ -120,7 +121,7 @@ def _pending(stored: Stored) -> Record:
 
 def _call(entry: Record) -> Record:
     """Without its print, from which a short secret could be guessed."""
-    call = {key: value for key, value in entry.items() if key not in ("print", "usage", "error")}
+    call = {key: value for key, value in entry.items() if key not in _UNSHOWN}
     if "usage" in entry:
         call["usage"] = asdict(Usage(*entry["usage"]))
     if "error" in entry:

@@ -5,10 +5,13 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
 from fsm_llm.runtime.schemas import conform
 from fsm_llm.runtime.template import as_text
 from fsm_llm.runtime.terms import Leaf
+from fsm_llm.runtime.values import plain
 from fsm_llm.types import EmptyAnswerError, Json, LLMResponseError, RefusalError
 
 _TAGS = ("think", "thinking", "thought", "reasoning")
@@ -17,6 +20,7 @@ _OPEN = re.compile(f"<({'|'.join(_TAGS)})>")
 _STRAY_CLOSE = "</think>"
 _START = re.compile(r"[{\[]")
 _MAX_FALSE_STARTS = 200
+MAX_CALLS = 128  # of tools, in one answer; any more are dropped
 _decoder = json.JSONDecoder(strict=False)
 
 
@@ -34,6 +38,8 @@ def reader(leaf: Leaf, leaf_id: str) -> Callable[[Json], Json]:
 
 def _value_reader(leaf: Leaf, leaf_id: str) -> Callable[[Json], Json]:
     schema = leaf.json_schema
+    if leaf.tools:
+        return partial(_read_calls, leaf_id)
     if schema is None:
         return lambda answer: read_text(as_text(answer), leaf_id)
     fit = None if leaf.lenient else conform(schema)
@@ -49,6 +55,28 @@ def _value_reader(leaf: Leaf, leaf_id: str) -> Callable[[Json], Json]:
         return answer
 
     return read
+
+
+def _read_calls(leaf_id: str, answer: Json) -> Json:
+    """Arguments that are no JSON stay text, so that the model can be told of them."""
+    if not (isinstance(answer, dict) and answer.keys() <= {"text", "calls"}):
+        answer = {"text": answer}
+    listed, text = answer.get("calls") or [], as_text(answer.get("text"))
+    if not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):
+        raise LLMResponseError(f"{leaf_id}: the model's tool calls are not a list of objects")
+    calls = []
+    for each in listed[:MAX_CALLS]:
+        if isinstance(arguments := each.get("arguments") or {}, str):
+            with suppress(ValueError, RecursionError):
+                arguments = plain(_decoder.decode(arguments.strip() or "{}") or {}, "")
+        names = {key: as_text(each.get(key)) for key in ("id", "name")}
+        calls.append({**each, **names, "arguments": arguments})
+    try:
+        return {"text": read_text(text, leaf_id), "calls": calls}
+    except EmptyAnswerError:
+        if not calls:
+            raise
+        return {"text": "", "calls": calls}
 
 
 def read_text(answer: str, leaf_id: str) -> str:

@@ -228,6 +228,11 @@ class _Checker:
             found = types.get(hole.name, ANY)
             for step in hole.path:
                 found = ANY if step.isdecimal() else self.field(found, step, at)
+        if term.tools and (term.json_schema or term.logprobs):
+            return self.report(at, "a leaf with tools has no schema and no logprobs", "use two")
+        if term.tools:
+            call = _record_of({"id": TEXT, "name": TEXT, "arguments": ANY})
+            return _record_of({"text": TEXT, "calls": _list_of(call)})
         if term.json_schema is None:
             return TEXT
         if term.lenient:
@@ -308,6 +313,8 @@ def _well_formed(term: Combinator) -> bool:
         case Op.RECORD, [*names]:
             return len(names) == len(term.args) and all(isinstance(name, str) for name in names)
         case Op.CALL, {"name": str(), "keywords": [*names]}:
+            if term.data.get("proposed") and len(term.args) != 1:
+                return False
             return len(names) <= len(term.args) and all(isinstance(name, str) for name in names)
         case Op.SPLIT, {"cut": {"size": size, "overlap": bool(), "power_of": k, **rest}}:
             ratio = term.data.get("answer_ratio", "")

@@ -21,6 +21,8 @@ from fsm_llm.runtime.terms import (
     Let,
     Named,
     Term,
+    ToolChoice,
+    ToolSpec,
     Var,
     case_key,
     is_term,
@@ -142,6 +144,8 @@ def leaf(
     temperature: float | None = None,
     streaming: bool = False,
     logprobs: bool = False,
+    tools: Iterable[Record] = (),
+    tool_choice: ToolChoice = "auto",
     name: str | None = None,
 ) -> Leaf:
     """One model call. Without `input_vars`, the template's own names are its inputs.
@@ -164,6 +168,8 @@ def leaf(
             temperature=temperature,
             streaming=streaming,
             logprobs=logprobs,
+            tools=tuple(map(ToolSpec.model_validate, tools)),
+            tool_choice=tool_choice,
             name=name,
         )
     except ValidationError as error:
@@ -267,6 +273,16 @@ def call(fn: str | Callable[..., Any], /, *args: Expr, **keywords: Expr) -> Comb
 
 
 host_call = call
+
+
+def use(tool: str | Callable[..., Any], arguments: Expr, *, gated: bool = False) -> Combinator:
+    """Call a tool with a record of arguments that a model has proposed.
+
+    They are validated first, and the result comes as text of bounded length. A `gated` call waits
+    for a person's approval, whatever the tool says of itself.
+    """
+    data = {"name": _named(tool), "keywords": [], "proposed": True, "gated": gated}
+    return _op(Op.CALL, arguments, data=data)
 
 
 def call_if_given(name: str, arg: Expr) -> Combinator:

@@ -69,6 +69,8 @@ class Call(Effect):
     fn: Callable[..., Any] | None
     args: Sequence[Json]
     keywords: Record
+    is_proposed: bool = False  # a model has written the keywords, and is to read the result
+    is_gated: bool = False  # it needs approval, whether or not the tool does
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,7 +38,7 @@ from fsm_llm.runtime.terms import (
     leaf_id,
 )
 from fsm_llm.runtime.terms import CombinatorOp as Op
-from fsm_llm.types import ASTConstructionError, Json, TerminationError
+from fsm_llm.types import ASTConstructionError, Json, TerminationError, ToolValidationError
 
 # A pure function that terms call by name: given its configuration, it returns the function.
 Primitives = Mapping[str, Callable[[Json], Callable[..., Json]]]
@@ -226,6 +226,7 @@ class _Compiler:
         )
         start = len(fixed), checksum_of([*fixed, {"content": ""}])
         model, temperature = term.model_override, term.temperature
+        tools, choice = [each.model_dump() for each in term.tools], term.tool_choice
 
         def ask(frame: Frame) -> Steps:
             messages = list(map(dict.copy, fixed))
@@ -236,6 +237,8 @@ class _Compiler:
             if after:
                 messages += after(frame)
             request = Request(messages, schema, model, temperature, streams, name, term.logprobs)
+            if tools:
+                request.tools, request.tool_choice = tools, choice
             return (yield Ask(onward(frame[WAY], step), request, read, start))
 
         return Code(ask, False)
@@ -262,6 +265,9 @@ class _Compiler:
                 return code.strict(args, primitive_of(term, self.primitives))
             case Op.SPLIT if data:
                 return code.strict(args, partial(Pieces.of, cut=cut_of(term)))
+            case Op.CALL if data.get("proposed"):
+                step = self.step(scope, data["name"])
+                return code.effectful(args, step, partial(_use, data["name"], data.get("gated")))
             case Op.CALL:
                 return self.call(data["name"], data["keywords"], args, scope)
             case Op.ATTEMPT:
@@ -285,6 +291,12 @@ class _Compiler:
             return (yield Call(way, name, fn if callable(fn) else None, values[:positional], named))
 
         return Code(perform, False)
+
+
+def _use(name: str, is_gated: object, way: Way, arguments: Json) -> Steps:
+    if not isinstance(arguments, dict):
+        raise ToolValidationError(f"the arguments of {name!r} must be an object")
+    return (yield Call(way, name, getattr(name, "fn", None), (), arguments, True, bool(is_gated)))
 
 
 def _emit(way: Way, value: Json) -> Steps:

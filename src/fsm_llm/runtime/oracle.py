@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
 
@@ -13,7 +14,7 @@ from fsm_llm.types import Json, Record
 class Request:
     """One logical model call."""
 
-    messages: list[dict[str, str]]
+    messages: list[Record]
     # The JSON Schema of the answer, or None for text. It is shared between calls: never change it.
     # A property that is not `required` may be left out of the answer.
     schema: Record | None = None
@@ -26,6 +27,11 @@ class Request:
     # An oracle that can then answers `{"text", "logprobs": [{"token", "logprob", "top"}, ...]}`,
     # where `top` maps the likeliest tokens at that place to their logprobs.
     logprobs: bool = False
+    # Each has a `name`, a `description` and its `parameters` as a JSON Schema. The answer is then
+    # text, or `{"text", "calls": [{"id", "name", "arguments"}, ...]}`. In `messages`, an earlier
+    # answer has its `calls` too, and each is followed by a "tool" message with that `id`.
+    tools: Sequence[Record] = ()
+    tool_choice: str = "auto"  # or "required", or "none"
 
 
 class Watcher(Protocol):
@@ -86,6 +92,16 @@ def least_tokens(characters: int) -> int:
     return characters // 8
 
 
-def framing(messages: int, schema: Record | None) -> int:
-    """The most tokens that a provider adds: a chat template, and the schema in its strict form."""
-    return 64 + 12 * messages + (400 + 2 * len(json.dumps(schema)) if schema else 0)
+def framing(messages: int, schema: Record | None, tools: Sequence[Record] = ()) -> int:
+    """The most tokens that a provider adds: a chat template, and the schema in its strict form.
+
+    Tools may be written out twice: as a list, and in the schema of a model that has no tool calls.
+    """
+    for_tools = 1000 + sum(150 + 2 * len(json.dumps(each)) for each in tools) if tools else 0
+    return 64 + 12 * messages + (400 + 2 * len(json.dumps(schema)) if schema else 0) + for_tools
+
+
+def most_in(messages: Sequence[Record]) -> int:
+    """The most tokens of these messages, with their tool calls."""
+    calls = (len(json.dumps(each["calls"])) for each in messages if "calls" in each)
+    return sum(most_tokens(each["content"]) for each in messages) + sum(calls)

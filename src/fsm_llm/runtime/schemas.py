@@ -5,14 +5,17 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import date, datetime, time
 from functools import cache
 from typing import TYPE_CHECKING
 
-from fsm_llm.runtime.values import copied
-from fsm_llm.types import Json, LLMResponseError, Record
+from fsm_llm.runtime.template import as_text
+from fsm_llm.runtime.values import copied, plain
+from fsm_llm.types import Json, LLMResponseError, Record, suggest
 
 if TYPE_CHECKING:
     from jsonschema import FormatChecker, ValidationError
@@ -59,6 +62,43 @@ def violations(schema: Record) -> Callable[[Json], Iterator[ValidationError]]:
     return lambda value: build()(value)
 
 
+def argument_fault(schema: Record) -> Callable[[Json], str | None]:
+    """A function that says what is wrong with a tool's arguments. No others may be among them."""
+    faults, known = violations(schema), schema.get("properties", {})
+    is_open = schema.get("additionalProperties") or schema.get("patternProperties")
+
+    def fault(arguments: Json) -> str | None:
+        if not isinstance(arguments, dict):
+            return "the arguments must be one JSON object"
+        strays = (name for name in arguments if name not in known and not is_open)
+        found = [f"there is no parameter {name!r} ({suggest(name, known)})" for name in strays]
+        for each in faults(arguments):
+            place = each.json_path.removeprefix("$").removeprefix(".")
+            found.append(": ".join(filter(None, [place, each.message[:200]])))
+        return "; ".join(found[:5]) or None
+
+    return fault
+
+
+def eased(arguments: Json, schema: Record) -> Json:
+    """Mend what needs no second try: 5 for "5" and back, and a null for what may be left out."""
+    if not isinstance(arguments, dict):
+        return arguments
+    mended, required = dict(arguments), schema.get("required", ())
+    for name, part in schema["properties"].items():
+        if name not in mended or not isinstance(part, dict):
+            continue
+        value, kinds = mended[name], str([x.get("type") for x in part.get("anyOf", [part])])
+        if value is None and name not in required and not re.search("null|None", kinds):
+            del mended[name]
+        elif isinstance(value, str) and not re.search("string|None", kinds):
+            with suppress(ValueError, RecursionError):
+                mended[name] = plain(json.loads(value), name)
+        elif type(value) in (int, float) and "string" in kinds and not re.search("int|num", kinds):
+            mended[name] = as_text(value)
+    return mended
+
+
 def schema_fault(schema: Record) -> str | None:
     """Why `schema` is not a usable JSON Schema, if it is not."""
     from jsonschema import Draft202012Validator, SchemaError
@@ -88,6 +128,29 @@ def resolve(schema: Json, root: Record) -> Record:
     for step in ref.split("/")[1:]:
         target = target.get(step) if isinstance(target, dict) else None
     return target if isinstance(target, dict) else {}
+
+
+def compact(schema: Json, root: Record, depth: int = 0) -> Json:
+    """For a prompt, or to stand within another schema: without titles, and without references.
+
+    A type that contains itself is followed four references deep, and from there allows anything.
+    """
+    if not isinstance(schema, dict):
+        return schema
+    if "$ref" in schema:
+        rest = {key: value for key, value in schema.items() if key != "$ref"}
+        return compact({**resolve(schema, root), **rest}, root, depth + 1) if depth < 4 else {}
+    kept: Record = {}
+    for key, value in schema.items():
+        if key in ("properties", "patternProperties") and isinstance(value, dict):
+            kept[key] = {name: compact(each, root, depth) for name, each in value.items()}
+        elif key in ("anyOf", "oneOf", "allOf", "prefixItems") and isinstance(value, list):
+            kept[key] = [compact(each, root, depth) for each in value]
+        elif key in ("items", "additionalProperties", "not"):
+            kept[key] = compact(value, root, depth)
+        elif key not in ("title", "$defs", "definitions", "$schema", "discriminator"):
+            kept[key] = value
+    return kept
 
 
 def conform(schema: Record) -> Callable[[Json, str], Json]:

@@ -17,6 +17,7 @@ DEFAULT_BOUND = 32
 MAX_NESTING = 100
 # A variable that is always bound: the record of all the program's inputs.
 INPUTS = "$inputs"
+ToolChoice = Literal["auto", "required", "none"]
 
 
 class CombinatorOp(str, Enum):
@@ -133,6 +134,14 @@ class Fix(Node):
     bound: Annotated[int, Field(ge=1)] = DEFAULT_BOUND
 
 
+class ToolSpec(Node):
+    """What a model is told of a tool."""
+
+    name: str
+    description: str = ""
+    parameters: Record
+
+
 class Leaf(Node):
     """One model call.
 
@@ -159,6 +168,9 @@ class Leaf(Node):
     streaming: bool = False
     # The value is `{"value", "logprobs"}`; the second is null where the provider gives none.
     logprobs: bool = False
+    # With these the value is `{"text", "calls"}`; a call has an `id`, a `name` and `arguments`.
+    tools: tuple[ToolSpec, ...] = ()
+    tool_choice: ToolChoice = "auto"
     # For the leaf's id; by default, the template's first word.
     name: str | None = None
 
@@ -189,7 +201,7 @@ class Named(str):
 
 
 def is_term(value: object) -> TypeGuard[Term]:
-    return isinstance(value, Node) and not isinstance(value, Binding)
+    return isinstance(value, Node) and not isinstance(value, Binding | ToolSpec)
 
 
 def is_cut(term: Term) -> TypeGuard[Combinator]:

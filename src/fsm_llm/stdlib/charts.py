@@ -26,6 +26,21 @@ def get(path: str) -> Record:
     return {"var": path}
 
 
+def count(key: str) -> Record:
+    """`get`, of a number that begins at 0."""
+    return {"var": [key, 0]}
+
+
+def listed(key: str) -> Record:
+    """`get`, of a list that begins empty."""
+    return {"var": [key, []]}
+
+
+def one_more(key: str) -> Record:
+    """For `set`."""
+    return {key: {"+": [count(key), 1]}}
+
+
 class _Owner:
     """What the machine and its states have in common."""
 
@@ -145,9 +160,14 @@ Target = str | StateBuilder
 
 
 class Chart(_Owner):
-    """Other keywords are keys of the definition, such as `fields`, `persona` or `defer`."""
+    """`inputs` are fields that the host gives at the start.
 
-    def __init__(self, name: str, **keys: Json) -> None:
+    Other keywords are keys of the definition, such as `fields`, `persona` or `defer`.
+    """
+
+    def __init__(self, name: str, inputs: Sequence[str] = (), **keys: Json) -> None:
+        if inputs:
+            keys["fields"] = {key: {"source": "host"} for key in inputs} | keys.get("fields", {})
         super().__init__("", {"name": name, **keys})
 
     def actor(
@@ -177,6 +197,8 @@ def _delay(delay: timedelta | T) -> float | T:
 
 def _actions(actions: Actions | None) -> list[Record] | None:
     listed = [actions] if isinstance(actions, Action) else actions or ()
+    if not isinstance(listed, Sequence) or not all(isinstance(each, Action) for each in listed):
+        raise ConfigurationError('an action is an Action, such as Action(call="a_tool"), or a list')
     return [each.model_dump(exclude_defaults=True) for each in listed] or None
 
 
@@ -187,6 +209,8 @@ def _machine(machine: Chart | Source) -> Record:
 def _move(
     target: Target | None, when: Json, set: Rules | None, do: Actions | None, internal: bool = False
 ) -> Record:
+    if not isinstance(when, dict | None):
+        raise ConfigurationError('when= takes a rule as data, such as {">": [get("total"), 100]}')
     own = {
         "target_state": _path(target),
         "set": set,

@@ -14,9 +14,9 @@ from typing import Literal, NamedTuple, Protocol, runtime_checkable
 from fsm_llm.types import LeaseLostError, Record, Status
 
 # Why a journal is left over from a step that did not crash. A "shelved" step failed, and only a
-# retry of it goes on with the journal; a "held" one waits for a person. A "paused" run
-# takes nothing, with a journal or without.
-Halt = Literal["", "shelved", "held", "paused"]
+# retry of it goes on with the journal; a "held" one waits for a person to settle a call, and
+# an "approval" for one to allow it. A "paused" run takes nothing, with a journal or without.
+Halt = Literal["", "shelved", "held", "approval", "paused"]
 
 
 class Run(NamedTuple):

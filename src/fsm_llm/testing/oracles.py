@@ -11,7 +11,7 @@ from typing import Any
 from fsm_llm.host.threads import call_async, call_blocking
 from fsm_llm.runtime import Request, Watcher
 from fsm_llm.runtime.oracle import Price
-from fsm_llm.types import Json, OracleError
+from fsm_llm.types import Json, OracleError, Record
 
 
 class FunctionOracle:
@@ -61,3 +61,8 @@ class ScriptedOracle(FunctionOracle):
         return self.ask(
             request, watcher
         )  # without a thread, so that branches keep the script's order
+
+
+def tool_calls(*calls: tuple[str, Record], text: str = "") -> Record:
+    """An answer that calls tools: `tool_calls(("add", {"a": 1, "b": 2}))`."""
+    return {"text": text, "calls": [{"name": name, "arguments": each} for name, each in calls]}

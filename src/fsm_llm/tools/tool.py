@@ -3,20 +3,46 @@
 from __future__ import annotations
 
 import inspect
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property, update_wrapper
 from types import MethodType
-from typing import Any, Generic, ParamSpec, TypeVar, get_type_hints, overload
+from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypedDict, TypeVar, overload
 
-from fsm_llm.types import ConfigurationError, Record, a_kind
+from typing_extensions import Unpack
+
+from fsm_llm.runtime.schemas import argument_fault, compact, eased, schema_fault
+from fsm_llm.runtime.template import as_text
+from fsm_llm.types import (
+    ConfigurationError,
+    Json,
+    Record,
+    ToolValidationError,
+    a_kind,
+    require_count,
+)
+
+if TYPE_CHECKING:
+    from fsm_llm.tools.parameters import Parameters
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
 # A tool with a parameter of this name is given a key that is the same on every try of one call.
 KEY = "idempotency_key"
+MAX_RESULT = 8000  # characters of a result that a model is shown
+# Where a docstring goes on to its parameters without an empty line.
+_SECTION = re.compile(r"\n\s*(?::param|Args:|Arguments:|Parameters\b)")
 
 Tools = Mapping[str, Callable[..., Any]] | Iterable[Callable[..., Any]]
+
+
+class Options(TypedDict, total=False):
+    """The keywords of `@tool`."""
+
+    idempotent: bool
+    timeout: float | None
+    max_result_chars: int
 
 
 class Tool(Generic[P, R]):
@@ -28,25 +54,38 @@ class Tool(Generic[P, R]):
         name: str | None = None,
         description: str | None = None,
         parameter_schema: Record | None = None,
+        requires_approval: bool = False,
         *,
         idempotent: bool = False,
+        timeout: float | None = None,
+        max_result_chars: int = MAX_RESULT,
     ) -> None:
         update_wrapper(self, fn, updated=())
         self.fn = fn
         self.name = name or fn.__name__
         self.description = description or (inspect.getdoc(fn) or "").partition("\n\n")[0]
+        if timeout is not None and not (type(timeout) in (int, float) and timeout > 0):
+            raise ConfigurationError(f"the timeout of {self.name!r} must be seconds above 0")
+        if type(requires_approval) is not bool:
+            raise ConfigurationError("requires_approval is True or False; for a rule, use hitl=")
+        require_count("max_result_chars", max_result_chars, 1)
+        self.requires_approval, self.timeout = requires_approval, timeout
         # If a crash interrupts it, it is safe to call again with the same idempotency key.
         self.idempotent = idempotent
+        self.max_result_chars = max_result_chars
         self._schema = parameter_schema
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self.fn(*args, **kwargs)
 
     def __get__(self, instance: object, owner: type | None = None) -> Tool[..., R]:
-        if instance is None:
-            return self
-        method = MethodType(self.fn, instance)
-        return Tool(method, self.name, self.description, self._schema, idempotent=self.idempotent)
+        return self if instance is None else self.changed(fn=MethodType(self.fn, instance))
+
+    def changed(self, **changes: Any) -> Tool[..., R]:
+        """A copy, with these arguments of the constructor in place of its own."""
+        names = ("fn", "name", "description", "requires_approval", *Options.__annotations__)
+        own = {name: getattr(self, name) for name in names}
+        return Tool(**{**own, "parameter_schema": self._schema, **changes})
 
     @cached_property
     def takes_key(self) -> bool:
@@ -55,43 +94,79 @@ class Tool(Generic[P, R]):
         except ValueError:  # some built-ins do not say
             return False
 
+    @cached_property
+    def _parameters(self) -> Parameters:
+        from fsm_llm.tools.parameters import Parameters
+
+        return Parameters(self.fn, self.name, skipping=KEY)
+
     @property
     def parameter_schema(self) -> Record:
-        """The JSON Schema of its arguments: the one given, else one made from its type hints."""
-        if self._schema is None:
-            from pydantic import create_model
+        """The JSON Schema of its arguments: as given, else from its hints and docstring."""
+        return self._parameters.schema if self._schema is None else self._schema
 
-            hints = get_type_hints(self.fn, include_extras=True)
-            fields: dict[str, Any] = {
-                p.name: (hints.get(p.name, Any), ... if p.default is p.empty else p.default)
-                for p in inspect.signature(self.fn).parameters.values()
-                if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD) and p.name != KEY
-            }
-            self._schema = create_model(self.name, **fields).model_json_schema()
-        return self._schema
+    @cached_property
+    def spec(self) -> Record:
+        """What a model is told of it."""
+        schema = self.parameter_schema
+        if fault := schema_fault(schema):
+            raise ConfigurationError(f"the parameters of tool {self.name!r} are wrong: {fault}")
+        parameters = {"type": "object", "properties": {}, **compact(schema, schema)}
+        description = _SECTION.split(self.description)[0].strip()
+        return {"name": self.name, "description": description, "parameters": parameters}
+
+    @cached_property
+    def _fault_in(self) -> Callable[[Json], str | None]:
+        return argument_fault(self.spec["parameters"])
+
+    def validated(self, arguments: Record) -> R:
+        """Call it with JSON arguments, as the types that its hints name."""
+        key = {KEY: arguments[KEY]} if self.takes_key and KEY in arguments else {}
+        own = {name: value for name, value in arguments.items() if name not in key}
+        if fault := self._fault_in(own := eased(own, self.spec["parameters"])):
+            raise ToolValidationError(fault)
+        fn: Callable[..., R] = self.fn
+        if self._schema is not None:
+            return fn(**own, **key)
+        args, keywords = self._parameters.converted(own)
+        return fn(*args, **keywords, **key)
+
+    def shown(self, result: object) -> str:
+        """A result as text for a model."""
+        from pydantic_core import to_jsonable_python
+
+        try:
+            text = as_text(to_jsonable_python(result, fallback=str, inf_nan_mode="strings"))
+        except ValueError:  # bytes that are no text, or a value that contains itself
+            text = repr(result)
+        if (over := len(text) - self.max_result_chars) > 0:
+            return f"{text[: self.max_result_chars]}\n[{over:,} more characters were cut]"
+        return text
 
 
 @overload
-def tool(fn: Callable[P, R], /, *, idempotent: bool = False) -> Tool[P, R]: ...
+def tool(
+    fn: Callable[P, R], /, *, requires_approval: bool = False, **options: Unpack[Options]
+) -> Tool[P, R]: ...
 @overload
 def tool(
     name: str | None = None,
     description: str | None = None,
     parameter_schema: Record | None = None,
-    *,
-    idempotent: bool = False,
+    requires_approval: bool = False,
+    **options: Unpack[Options],
 ) -> Callable[[Callable[P, R]], Tool[P, R]]: ...
 def tool(
     name: Any = None,
     description: Any = None,
     parameter_schema: Any = None,
-    *,
-    idempotent: bool = False,
+    requires_approval: bool = False,
+    **options: Unpack[Options],
 ) -> Any:
     """Mark a function as a tool: `@tool`, or `@tool(name=..., idempotent=True)`."""
     if callable(name):
-        return Tool(name, idempotent=idempotent)
-    return lambda fn: Tool(fn, name, description, parameter_schema, idempotent=idempotent)
+        return Tool(name, None, description, parameter_schema, requires_approval, **options)
+    return lambda fn: Tool(fn, name, description, parameter_schema, requires_approval, **options)
 
 
 def as_tool(fn: Callable[..., Any], name: str) -> Tool[..., Any]:

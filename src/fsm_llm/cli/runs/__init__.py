@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fsm_llm.cli.runs.change import delete, fork, prune, resume, settle
 from fsm_llm.cli.runs.look import export, list_runs, replay, show
 from fsm_llm.cli.runs.migrate import migrate
-from fsm_llm.cli.runs.steer import cancel, pause, send, tree
+from fsm_llm.cli.runs.steer import approve, cancel, pause, refuse, send, tree
 
 HELP = "Look at stored runs; send them events; pause, replay, fork, migrate and remove them."
 COMMANDS: dict[str, Callable[..., None]] = {
@@ -13,6 +13,8 @@ COMMANDS: dict[str, Callable[..., None]] = {
     "show": show,
     "tree": tree,
     "send": send,
+    "approve": approve,
+    "refuse": refuse,
     "pause": pause,
     "cancel": cancel,
     "replay": replay,

@@ -73,6 +73,9 @@ def resume(
         if as_json:
             screen.say_json({"id": run_id, "status": runs.get(run_id).status})
         return
+    if before.status == "done" and before.kind == "machine" and not (tools or as_json):
+        screen.note(f"Nothing was left to finish: the run has ended, in state {before.state!r}.")
+        return
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
         settings = {"model": model, "api_base": api_base, **limits_in(budget, price)}
         bot = bind(screen, runs.store, run_id, tools, settings)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -31,6 +32,7 @@ _OPEN = {
     "running": "under way",
     "interrupted": "interrupted",
     "unknown": "held",
+    "approval": "waits for approval",
     "failed": "failed",
 }
 
@@ -40,7 +42,9 @@ def list_runs(
     name: Annotated[str | None, typer.Option("--name", help="Only this program's.")] = None,
     status: Annotated[
         str | None,
-        typer.Option(help="waiting, running, paused, interrupted, unknown, done or failed."),
+        typer.Option(
+            help="waiting, running, approval, paused, interrupted, unknown, done, failed."
+        ),
     ] = None,
     limit: Annotated[int, typer.Option(min=0, metavar="N", help="The most; 0 for all.")] = 50,
     session: SessionOption = None,
@@ -105,6 +109,8 @@ def show(
         settle = command("settle", run_id, session) + " --at ADDRESS" * (len(view["unknown"]) > 1)
         retry = " or --retry" if view["open"] else ""
         screen.note(f"Find out what it did, then: {settle} --result JSON (or --error TEXT{retry})")
+    elif run["status"] == "approval":
+        screen.note(f"To decide: {command('approve', run_id, session)} APPROVAL (or refuse)")
     elif run["status"] == "interrupted":
         screen.note(f"To finish the step: {command('resume', run_id, session)}")
 
@@ -118,6 +124,8 @@ def _show_step(screen: Screen, step: Record, kind: str, with_answers: bool) -> N
     if step["event"] == "event":
         sender = f" from {step['from']}" if step.get("from") else ""
         _line(screen, " in> ", f"{step['name']} {brief(step['data'])}{sender}")
+    if step["event"] == "cancel" and step.get("reason"):
+        _line(screen, "why> ", step["reason"])
     if "inputs" in step:
         _line(screen, " in> ", brief(step["inputs"]))
     for failure in step.get("failures", ()):
@@ -125,7 +133,10 @@ def _show_step(screen: Screen, step: Record, kind: str, with_answers: bool) -> N
     for old, new in (*step.get("states", {}).items(), *step.get("fields", {}).items()):
         screen.say((f"{_MARGIN}{old} {f'is now {new}' if new else 'is dropped'}", "dim"))
     for call in step["calls"]:
-        if "call" in call or with_answers:
+        if "asks" in call:
+            asked = _called({**call, "call": call["asks"]})
+            screen.say(_MARGIN, (f"approval {call['id']}: ", "yellow"), f"{asked} {_ruling(call)}")
+        elif "call" in call or with_answers:
             screen.say((f"{_MARGIN}{_called(call)} → {_outcome(call)}", "dim"))
     for name, data in step.get("emitted", ()):
         screen.say((f"{_MARGIN}emits {name} {brief(data)}", "dim"))
@@ -150,8 +161,19 @@ def _called(call: Record) -> str:
         return f"model at {call['at']}"
     if call.get("handler"):
         return f"handler {call['call']}"
-    args = [f"{k}=" * (not k.isdecimal()) + brief(v, 80) for k, v in call.get("args", {}).items()]
+    longest = sys.maxsize if "asks" in call else 80  # nobody should approve what they cannot see
+    given = call.get("args", {}).items()
+    args = [f"{k}=" * (not k.isdecimal()) + brief(v, longest) for k, v in given]
     return f"{call['call']}({', '.join(args)})"
+
+
+def _ruling(request: Record) -> str:
+    if "approved" not in request:
+        return "is pending"
+    by = f" by {brief(request['by'])}" * bool(request["by"])
+    if not request["approved"]:
+        return f"was refused{by}" + f": {brief(request['reason'])}" * bool(request["reason"])
+    return f"was approved{by}" + (f", as {brief(request['data'])}" if "data" in request else "")
 
 
 def _outcome(call: Record) -> str:

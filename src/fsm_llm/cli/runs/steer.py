@@ -1,4 +1,4 @@
-"""The `runs` commands that steer a statechart's run. None of them needs its tools."""
+"""The `runs` commands that steer a run. None of them needs its tools."""
 
 from __future__ import annotations
 
@@ -7,9 +7,16 @@ from typing import Annotated
 
 import typer
 
-from fsm_llm.cli.runs.common import IdArgument, JsonOption, open_runs
+from fsm_llm.cli.runs.common import IdArgument, JsonOption, command, open_runs
 from fsm_llm.cli.screen import Screen
 from fsm_llm.cli.session import SessionOption
+from fsm_llm.types import Record
+
+RequestArgument = Annotated[
+    str | None,
+    typer.Argument(metavar="[APPROVAL]", help="Which one, as `runs show` lists them, if several."),
+]
+ByOption = Annotated[str, typer.Option(metavar="NAME", help="Who decides, for the record.")]
 
 
 def tree(
@@ -37,15 +44,45 @@ def send(
     session: SessionOption = None,
 ) -> None:
     """Put an event in a run's mailbox, for a worker to deliver."""
-    try:
-        payload = json.loads(data)
-    except (ValueError, RecursionError):
-        payload = None
-    if not isinstance(payload, dict):
-        cure = """give a JSON object in single quotes, such as '{"amount": 5}'"""
-        raise typer.BadParameter(cure, param_hint="--data")
-    open_runs(session).send(run_id, event, payload)
+    open_runs(session).send(run_id, event, _object_in(data, "--data"))
     invocation.obj.note(f"{event} is in the mailbox. `fsm-llm worker` delivers it.")
+
+
+def _object_in(text: str, flag: str) -> Record:
+    try:
+        found = json.loads(text)
+    except (ValueError, RecursionError):
+        found = None
+    if not isinstance(found, dict):
+        cure = """give a JSON object in single quotes, such as '{"amount": 5}'"""
+        raise typer.BadParameter(cure, param_hint=flag)
+    return found
+
+
+def approve(
+    invocation: typer.Context,
+    run_id: IdArgument,
+    request: RequestArgument = None,
+    args: Annotated[str, typer.Option(metavar="JSON", help="Arguments to change.")] = "{}",
+    by: ByOption = "",
+    session: SessionOption = None,
+) -> None:
+    """Allow a tool call that waits for approval."""
+    open_runs(session).approve(run_id, request, parameters=_object_in(args, "--args"), by=by)
+    invocation.obj.note(f"Approved. To make the call: {command('resume', run_id, session)}")
+
+
+def refuse(
+    invocation: typer.Context,
+    run_id: IdArgument,
+    request: RequestArgument = None,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="An agent is told this.")] = "",
+    by: ByOption = "",
+    session: SessionOption = None,
+) -> None:
+    """Forbid a tool call that waits for approval."""
+    open_runs(session).refuse(run_id, request, reason=reason, by=by)
+    invocation.obj.note(f"Refused. To go on: {command('resume', run_id, session)}")
 
 
 def pause(invocation: typer.Context, run_id: IdArgument, session: SessionOption = None) -> None:

@@ -50,7 +50,12 @@ def perform(step: Stepping, number: int) -> str | None:
     elif "spawn" in action:
         name = _name(evaluate_logic(action.get("name", action["spawn"]), context))
         args = values_of(action.get("args", {}), context)
-        run["outbox"] += ({"spawn": action["spawn"], "name": name, "args": args, "within": []},)
+        own = {
+            "name": name,
+            "args": args,
+            "machine": evaluate_logic(action.get("machine"), context),
+        }
+        run["outbox"] += ({"spawn": action["spawn"], **own, "within": []},)
     else:
         run["outbox"] += ({"stop": _name(evaluate_logic(action["stop"], context))},)
     return None

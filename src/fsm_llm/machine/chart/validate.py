@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from fsm_llm.machine.actions import KINDS, LONGEST, Action, seconds_in
 from fsm_llm.machine.definition import FSMDefinition, Invoke, State
-from fsm_llm.machine.graph import actions_in, keys_written, moves_in
+from fsm_llm.machine.graph import actions_in, keys_written, moves_in, rules
 from fsm_llm.machine.nesting import parent_of, walk
 from fsm_llm.runtime.check import check
-from fsm_llm.runtime.logic import OPERATORS
+from fsm_llm.runtime.logic import OPERATORS, operations
 from fsm_llm.runtime.ops import BUILTIN_OPS
 from fsm_llm.types import ASTConstructionError, Place, Problem, nearest, suggest
 
 MAX_DEPTH = 20  # of states within states
+_BESIDE_DATA = re.compile(r"_event\.(?!(?:data|name|from)\b)(\w+)")
 _GO_WITH = {"args": ("call", "spawn"), "into": ("call",), "data": ("emit", "send")}
-_GO_WITH |= {"to": ("send",), "name": ("spawn",)}
+_GO_WITH |= {"to": ("send",), "name": ("spawn",), "machine": ("spawn",)}
 
 
 def find_problems(written: FSMDefinition) -> Iterator[Problem]:
@@ -29,6 +31,7 @@ def find_problems(written: FSMDefinition) -> Iterator[Problem]:
     for at, state in owners:
         yield from _kind(state, at)
         yield from _delays(state, at, known, flat.fields is not None)
+        yield from _events(flat, state, at)
         if state.invoke:
             yield from _work(state.invoke, (*at, "invoke"))
     for at, action in actions_in(flat):
@@ -41,6 +44,15 @@ def find_problems(written: FSMDefinition) -> Iterator[Problem]:
             yield Problem(
                 (*at, "conditions"), message, "give it `logic` or `requires_context_keys`"
             )
+    for key, actor in flat.actors.items():
+        if ("machine" in actor.model_fields_set) == (actor.tools is not None):
+            yield Problem(
+                ("actors", key), "it needs one of 'machine' and 'tools'", "name a machine"
+            )
+    for at, logic, _ in rules(flat):
+        for op, args in operations(logic):
+            if op == "var" and args and (stray := _BESIDE_DATA.match(str(args[0]))):
+                yield Problem(at, f"an event has no {stray[1]!r}", f"read _event.data.{stray[1]}")
     taken = {name for _, state in owners for name in state.on}
     for i, name in enumerate(flat.defer):
         if name not in taken:
@@ -83,6 +95,25 @@ def _kind(state: State, at: Place) -> Iterator[Problem]:
     elif state.output and (keys := list(state.output))[0] in OPERATORS and len(keys) == 1:
         cure = 'give it a name, as in {"total": {"var": "total"}}'
         yield Problem((*at, "output"), "this is one rule, and output has a rule for each key", cure)
+
+
+def _events(flat: FSMDefinition, state: State, at: Place) -> Iterator[Problem]:
+    """Ways on that would be waited for in vain."""
+    for name in state.on:
+        kind, dot, key = name.partition(".")
+        if "*" in name:
+            yield Problem((*at, "on", name), "there are no wildcards", "name each event")
+        elif kind in ("done", "failed") and dot and flat.actors and key not in flat.actors:
+            cure = suggest(key, flat.actors)
+            yield Problem((*at, "on", name), f"there is no actor {key!r}", cure, "warning")
+        elif name in ("done", "error") and state.invoke and not state.transitions:
+            cure = "use `transitions` and `on_error`"
+            yield Problem((*at, "on", name), "the end of its work is no event", cure, "warning")
+    if at and state.type == "compound" and state.transitions:
+        inner = (each for path, each in flat.states.items() if path.startswith(f"{at[1]}."))
+        if not any(each.is_final for each in inner):
+            message, cure = "no state within it ends it", "give one `type: final`"
+            yield Problem((*at, "transitions"), message, cure, "warning")
 
 
 def _delays(state: State, at: Place, known: set[str], is_declared: bool) -> Iterator[Problem]:
@@ -132,6 +163,22 @@ def _action(definition: FSMDefinition, action: Action, at: Place) -> Iterator[Pr
             suggest(action.spawn, definition.actors) if definition.actors else "add it to `actors`"
         )
         yield Problem((*at, "spawn"), f"there is no actor {action.spawn!r}", cure)
+    elif action.spawn and (action.machine is None) != (
+        definition.actors[action.spawn].tools is None
+    ):
+        cure = "give the action a `machine` and the actor `tools`, or the actor a `machine`"
+        yield Problem((*at, "spawn"), f"{action.spawn!r} needs its definition in one place", cure)
+    spawns = (
+        [each for _, each in actions_in(definition) if each.spawn]
+        if action.to or action.stop
+        else []
+    )
+    names = [each.name or each.spawn for each in spawns]
+    for key, name in (("to", action.to), ("stop", action.stop)):
+        if isinstance(name, str) and name not in ("parent", *names):
+            known = [each for each in ("parent", *names) if isinstance(each, str)]
+            if nearest(name, known, 0.8) or (key == "stop" and len(known) > len(names)):
+                yield Problem((*at, key), f"no child is {name!r}", suggest(name, known), "warning")
     if action.send and action.to is None:
         taken = {name for each in (definition.top, *definition.states.values()) for name in each.on}
         if action.send not in taken:

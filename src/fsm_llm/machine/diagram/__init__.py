@@ -1,4 +1,4 @@
-"""Pictures of a machine: pure functions from a definition to text."""
+"""Pictures of a machine or a term: pure functions that give text."""
 
 from fsm_llm.machine.diagram.dot import to_dot
 from fsm_llm.machine.diagram.infix import infix

@@ -5,19 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator
 from html import escape
 
-from fsm_llm.machine.definition import FSMDefinition
 from fsm_llm.machine.diagram.lettering import one_line, wrap
-from fsm_llm.machine.diagram.outline import Edge, Node, by_parent, outline
+from fsm_llm.machine.diagram.outline import Edge, Node, by_parent
+from fsm_llm.machine.diagram.source import Drawn, drawing
 
 _LABEL_WIDTH = 44
 
 
-def to_dot(definition: FSMDefinition) -> str:
-    nodes = outline(definition)
+def to_dot(source: Drawn) -> str:
+    name, _, nodes = drawing(source)
     # Names go in labels alone, where no keyword or port syntax can mistake them.
     ids = {key: f"s{number}" for number, key in enumerate(nodes)}
     lines = [
-        f'graph [label=<{_escape(one_line(definition.name))}>, labelloc=t, fontname="Helvetica"]',
+        f'graph [label=<{_escape(one_line(name))}>, labelloc=t, fontname="Helvetica"]',
         'node [shape=box, style=rounded, fontname="Helvetica", fontsize=11, margin="0.15,0.1"]',
         'edge [fontname="Helvetica", fontsize=10]',
     ]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from fsm_llm.machine.definition import FSMDefinition
-from fsm_llm.machine.diagram.outline import Node, by_parent, outline
+from fsm_llm.machine.diagram.outline import Node, by_parent
+from fsm_llm.machine.diagram.source import Drawn, drawing
 
 # All that Mermaid, or the HTML, Markdown, maths and icons inside its labels, could act on.
 _SPECIAL = re.compile(
@@ -15,8 +15,8 @@ _SPECIAL = re.compile(
 _HEADING = '%%{init: {"flowchart": {"wrappingWidth": 300}}}%%\nflowchart TD\n'
 
 
-def to_mermaid(definition: FSMDefinition) -> str:
-    nodes = outline(definition)
+def to_mermaid(source: Drawn) -> str:
+    nodes = drawing(source).nodes
     # Names go in labels alone, as a state may be called `end` or `class`, or hold a space.
     ids = {key: f"s{number}" for number, key in enumerate(nodes)}
     inner = by_parent(nodes)

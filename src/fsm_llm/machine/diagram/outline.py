@@ -125,7 +125,9 @@ def _anywhere(definition: FSMDefinition) -> Node:
     facts = [*_in_place(definition.top), ("defers", ", ".join(definition.defer))]
     for name, actor in definition.actors.items():
         restarts = f", restarts {actor.restarts}" * bool(actor.restarts)
-        facts.append(("actor", f"{name}: machine {actor.machine.name}{restarts}"))
+        what = f"machine {actor.machine.name}"
+        what += "" if actor.tools is None else f" at run time, with ({', '.join(actor.tools)})"
+        facts.append(("actor", f"{name}: {what}{restarts}"))
     shown = [(verb, one_line(text)) for verb, text in facts if text]
     return Node(TOP, "(any state)", False, False, False, shown, [], _edges(definition.top))
 

@@ -6,9 +6,9 @@ from typing import Literal, get_args
 
 from rich.cells import cell_len
 
-from fsm_llm.machine.definition import FSMDefinition
 from fsm_llm.machine.diagram.lettering import one_line, pad, shorten, wrap
-from fsm_llm.machine.diagram.outline import Edge, Node, outline
+from fsm_llm.machine.diagram.outline import Edge, Node
+from fsm_llm.machine.diagram.source import Drawn, drawing
 from fsm_llm.types import ConfigurationError, suggest
 
 Style = Literal["full", "compact", "minimal"]
@@ -19,7 +19,7 @@ _VERB_WIDTH = 10
 _GLUE = "\u00a0"
 
 
-def to_text(definition: FSMDefinition, style: Style = "full", width: int = 88) -> str:
+def to_text(source: Drawn, style: Style = "full", width: int = 88) -> str:
     """The machine, at most `width` cells wide.
 
     `minimal` has the states and where they lead. `compact` adds what they do and the guards.
@@ -28,15 +28,16 @@ def to_text(definition: FSMDefinition, style: Style = "full", width: int = 88) -
     if style not in get_args(Style):
         raise ConfigurationError(f"there is no style {style!r}; {suggest(style, get_args(Style))}")
     width = max(width, _NARROWEST)
-    nodes = list(outline(definition).values())
-    heading = wrap(f"{one_line(definition.name)}: {_census(nodes)}", width)
+    name, description, by_key = drawing(source)
+    nodes = list(by_key.values())
+    heading = wrap(f"{one_line(name)}: {_census(nodes)}", width)
     if style == "minimal":
         blocks = [heading, _table(nodes, width)]
     elif style == "compact":
         blocks = [heading, *(_entry(node, width) + _arrows(node, width) for node in nodes)]
     else:
-        if definition.description:
-            heading += wrap(one_line(definition.description), width)
+        if description:
+            heading += wrap(one_line(description), width)
         inner = max(cell_len(row) for node in nodes for row in _rows(node, width - 4))
         boxes = (_box(node, inner) + _arrows(node, width, with_prose=True) for node in nodes)
         blocks = [heading, *boxes]

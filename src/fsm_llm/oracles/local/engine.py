@@ -27,18 +27,40 @@ _SPARE_PREFIXES_MIB = 512
 _DEFAULT_CONTEXT = 8192
 
 # SmolLM3's own template, less the date, which would spoil the cached prefix at midnight, and less
-# its habits of dropping later system messages and of obeying a "/think" in the first.
+# its habits of dropping later system messages and of obeying a "/think" in the first. It also
+# shows earlier tool calls, which the original leaves out.
 _SMOLLM3_TEMPLATE = r"""
 {{- "<|im_start|>system\n## Metadata\n\nReasoning Mode: /no_think\n\n## Custom Instructions\n\n" -}}
 {%- if messages[0].role != "system" -%}
     {{- "You are a helpful AI assistant.\n\n" -}}
 {%- endif -%}
+{%- if messages[0].role == "system" -%}
+    {{- messages[0].content + "\n\n" -}}
+{%- endif -%}
+{%- if tools -%}
+    {{- "### Tools\n\nYou may call one or more functions to assist with the user query.\n" -}}
+    {{- "You are provided with function signatures within <tools></tools> XML tags:\n\n" -}}
+    {{- "<tools>\n" -}}
+    {%- for tool in tools -%}
+        {{- (tool | tojson) + "\n" -}}
+    {%- endfor -%}
+    {{- "</tools>\n\nFor each function call, return a json object with function name and " -}}
+    {{- "arguments within <tool_call></tool_call> XML tags:\n<tool_call>\n" -}}
+    {{- '{"name": <function-name>, "arguments": <args-json-object>}\n</tool_call>\n\n' -}}
+    {{- "<|im_end|>\n" -}}
+{%- endif -%}
 {%- for message in messages -%}
-    {%- if loop.first and message.role == "system" -%}
-        {{- message.content + "\n\n" -}}
-    {%- elif message.role == "assistant" -%}
-        {{- "<|im_start|>assistant\n<think>\n\n</think>\n" + message.content + "<|im_end|>\n" -}}
-    {%- else -%}
+    {%- if message.role == "assistant" -%}
+        {{- "<|im_start|>assistant\n<think>\n\n</think>\n" + (message.content or "") -}}
+        {%- for call in message.tool_calls or [] -%}
+            {{- "" if loop.first else "\n" -}}
+            {{- '<tool_call>\n{"name": "' + call.function.name + '", "arguments": ' -}}
+            {{- (call.function.arguments | tojson) + "}\n</tool_call>" -}}
+        {%- endfor -%}
+        {{- "<|im_end|>\n" -}}
+    {%- elif message.role == "tool" -%}
+        {{- "<|im_start|>user\n" + message.content + "<|im_end|>\n" -}}
+    {%- elif not (loop.first and message.role == "system") -%}
         {{- "<|im_start|>" + message.role + "\n" + message.content + "<|im_end|>\n" -}}
     {%- endif -%}
 {%- endfor -%}

@@ -73,7 +73,9 @@ class LocalTransport:
 def _for_engine(body: Record, engine: Engine) -> Record:
     wanted = body.get("response_format")
     body = body | {
-        "messages": [m | {"content": _CONTROL.sub(_BREAK, m["content"])} for m in body["messages"]],
+        "messages": [
+            m | {"content": _CONTROL.sub(_BREAK, m["content"] or "")} for m in body["messages"]
+        ],
         "id_slot": SCHEMA_SLOT if wanted else TEXT_SLOT,
         "chat_template_kwargs": {"enable_thinking": False},
     }

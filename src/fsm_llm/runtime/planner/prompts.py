@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from fsm_llm.runtime.answers import MAX_CALLS
 from fsm_llm.runtime.oracle import ModelFacts, framing, least_tokens, most_tokens
 from fsm_llm.runtime.planner.cost import Cost, of_call
 from fsm_llm.runtime.planner.operators import at_path
 from fsm_llm.runtime.planner.values import (
     ANY,
     Fields,
+    Items,
     Unknown,
     Value,
     answer_to,
@@ -29,7 +31,8 @@ class Prompt:
         self.model, self.template = models(leaf.model_override), Template(leaf.template)
         texts = [leaf.system or "", *(text for _, text in leaf.examples), self.template.fixed]
         self.characters = sum(map(len, texts))
-        self.tokens = sum(map(most_tokens, texts)) + framing(len(texts), leaf.json_schema)
+        added = framing(len(texts), leaf.json_schema, [each.model_dump() for each in leaf.tools])
+        self.tokens = sum(map(most_tokens, texts)) + added
         self.chats = [name for name in (leaf.history_var, leaf.messages_var) if name]
         self.answer = _answer(leaf, self.model.max_tokens)
 
@@ -50,6 +53,9 @@ class Prompt:
 
 
 def _answer(leaf: Leaf, tokens: int) -> Value:
+    if leaf.tools:
+        calls = Items(0, MAX_CALLS, Unknown(2 * tokens + 100), 2 * tokens + 100 * MAX_CALLS)
+        return Fields({"text": Unknown(tokens, is_text=True), "calls": calls}, None, calls.size)
     if leaf.json_schema is None:
         value: Value = Unknown(tokens, is_text=True)
     elif leaf.lenient:

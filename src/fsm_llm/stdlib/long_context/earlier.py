@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from fsm_llm.findings import NOT_FOUND
+from fsm_llm.primitives.findings import NOT_FOUND
 from fsm_llm.runtime.ops import ReduceOp, pure
 from fsm_llm.runtime.pieces import levels
 from fsm_llm.types import require_count

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fsm_llm.findings import NOT_FOUND
+from fsm_llm.primitives.findings import NOT_FOUND
 from fsm_llm.runtime import Term
 from fsm_llm.runtime.dsl import (
     abs_,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from fsm_llm.findings import LEAD, NOT_FOUND
+from fsm_llm.primitives.findings import LEAD, NOT_FOUND
 from fsm_llm.runtime import Term
 from fsm_llm.runtime.dsl import Expr, call, chain, literal, pieces, primitive, rule, switch
 from fsm_llm.stdlib.long_context.sweep import asking, checked, in_code, sweep

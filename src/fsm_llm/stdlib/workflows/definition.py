@@ -8,7 +8,14 @@ from dataclasses import dataclass, field
 from fsm_llm.machine.graph import explore
 from fsm_llm.stdlib.workflows.place import is_custom
 from fsm_llm.stdlib.workflows.steps import WorkflowStep
-from fsm_llm.types import Json, Record, WorkflowDefinitionError, WorkflowValidationError, suggest
+from fsm_llm.types import (
+    Json,
+    Record,
+    WorkflowDefinitionError,
+    WorkflowValidationError,
+    a_kind,
+    suggest,
+)
 
 
 @dataclass
@@ -43,6 +50,10 @@ class WorkflowDefinition:
         if self.initial_step_id not in steps:
             yield "it has no initial step"
             return
+        for name, step in steps.items():
+            if strays := [each for each in step.routes if not isinstance(each, str | None)]:
+                yield f"step {name!r} has {a_kind(strays[0])} where the id of a step belongs"
+                return
         onward = {name: self._next_steps(step) for name, step in steps.items()}
         missing = [
             (name, each) for name, own in onward.items() for each in own if each not in steps
@@ -50,7 +61,8 @@ class WorkflowDefinition:
         for name, target in missing:
             yield f"step {name!r} leads to {target!r}, which is no step ({suggest(target, steps)})"
         reached = set(steps if missing else explore([self.initial_step_id], onward.__getitem__))
-        yield from (f"no step leads to {name!r}" for name in steps if name not in reached)
+        strays = [name for name in steps if name not in reached]
+        yield from (f"no step leads to {name!r} (name it as another's next)" for name in strays)
 
     def _next_steps(self, step: WorkflowStep) -> list[str]:
         routes = self.steps if is_custom(step) else step.routes

@@ -41,6 +41,10 @@ from fsm_llm.types import (
 )
 
 _POLL = 0.05  # seconds
+_HALTS = {
+    "held": "a step's outcome is unknown; see `fsm-llm runs show`, then settle it",
+    "approval": "a step waits for approval; see `fsm-llm runs show`",
+}
 
 
 class WorkflowEngine:
@@ -114,6 +118,8 @@ class WorkflowEngine:
         self, event: WorkflowEvent, instance_id: str | None = None
     ) -> list[str]:
         """The runs that it has woken. Without an id, it goes to all that wait for it now."""
+        if not isinstance(event, WorkflowEvent):
+            raise WorkflowEventError("process_event takes a WorkflowEvent(event_type, payload)")
         await self.start()
         name, woken = event.event_type, []
         if run_id := instance_id or event.instance_id:
@@ -180,7 +186,7 @@ class WorkflowEngine:
             history[-1].step_id if history else None,
             _context(stored),
             status,
-            last.get("error", {}).get("message"),
+            _HALTS.get(run.halt) or last.get("error", {}).get("message"),
             history,
             moment(run.created),
             moment(run.updated),

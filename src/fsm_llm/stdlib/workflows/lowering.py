@@ -13,6 +13,10 @@ from fsm_llm.stdlib.workflows.steps import WorkflowStep
 from fsm_llm.types import Record
 
 TIMEOUT, ENTERED = f"{RESULT}_timeout", "step"
+# What was raised, what the step reported, or what a step within it has left.
+_FAILURE = {
+    "or": [var("_error"), var(RESULT, "failure"), {"if": [var(RESULT, "type"), var(RESULT)]}]
+}
 _SURE = steps.AutoTransitionStep, steps.LLMProcessingStep, steps.TimerStep
 
 
@@ -26,6 +30,7 @@ class Lowering:
             name = re.sub(r"^(?=[\d_]|$)", "s", re.sub(r"\W", "_", step_id, flags=re.ASCII))[:60]
             taken.add(name := f"{name}_{len(taken)}" if name in taken else name)
             self._names[step_id] = name
+        self._error_routes = {each.error_route for each in workflow.steps.values()}
         self.definition = self._machine()
 
     def _machine(self) -> FSMDefinition:
@@ -54,14 +59,24 @@ class Lowering:
         name = self._names[step.step_id]
         state = lowered(Place(step, name, RESULT, on_error, routes, self.shared))
         targets = [self._names.get(each, "_done") for each in routes]
-        keep = {"do": {"merge": var(RESULT, "data")}}
+        keep: Record = {"do": {"merge": var(RESULT, "data")}}
+        if isinstance(step, steps.RetryStep | steps.ParallelStep):  # an error within it is over
+            keep["set"] = {"_error": None}
         if isinstance(step, _SURE) and not is_custom(step) and "after" not in state:
             moves = [to(targets[0], **keep)]
         else:
             tests = ({"===": [var(RESULT, "route"), n]} for n in range(len(targets)))
             moves = [to(target, test, **keep) for target, test in zip(targets, tests, strict=True)]
             moves.append(to(on_error or "_failed", **keep))
-        entry = [{"emit": ENTERED, "data": {"id": step.step_id}}, *state.get("entry", ())]
+        if isinstance(step, steps.FunctionStep) and not is_custom(step):
+            # A person has settled its outcome, with the values for the context.
+            is_settled = {"missing": [f"{RESULT}.success"]}
+            moves.insert(0, to(targets[0], is_settled, do={"merge": var(RESULT)}))
+        entry: list[Record] = [{"emit": ENTERED, "data": {"id": step.step_id}}]
+        entry += [{"set": {"last_error": _FAILURE, "_error": None}}] * (
+            step.step_id in self._error_routes
+        )
+        entry += state.get("entry", ())
         return {**state, "description": step.name, "entry": entry, "transitions": moves}
 
 

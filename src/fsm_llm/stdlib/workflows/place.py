@@ -46,7 +46,9 @@ def is_custom(step: WorkflowStep) -> bool:
 def revived(kept: Record) -> WorkflowStepResult:
     if "success" not in kept:
         return WorkflowStepResult(False, error=kept["message"])
-    return WorkflowStepResult(**{key: value for key, value in kept.items() if key != "route"})
+    return WorkflowStepResult(
+        **{key: value for key, value in kept.items() if key not in ("route", "failure")}
+    )
 
 
 @dataclass
@@ -75,9 +77,18 @@ class Place:
         own = {"into": self.key, "on_error": self.on_error, "timeout": self.step.timeout or None}
         return {"invoke": own | work}
 
-    def tool(self, role: str, fn: Callable[..., Any], *, is_safe: bool = True) -> str:
+    def tool(
+        self,
+        role: str,
+        fn: Callable[..., Any],
+        *,
+        is_safe: bool = True,
+        like: Tool[..., Any] | None = None,
+    ) -> str:
+        """`like` is the user's own function within it, whose gate and timeout hold."""
         name = f"step.{self.name}.{role}".removesuffix(".")
-        self.shared.tools[name] = Tool(fn, name, idempotent=is_safe)
+        own: Record = {k: getattr(like, k) for k in ("requires_approval", "timeout") if like}
+        self.shared.tools[name] = Tool(fn, name, idempotent=is_safe, **own)
         return name
 
     def reading(self, read: Callable[[Json], Any]) -> str:
@@ -99,4 +110,5 @@ class Place:
                 raise WorkflowStepError(f"{what} leads to {target!r}, which is no step")
             route = routes.index(target)
         error = None if result.success else str(result.error or result.message or f"{what} failed")
-        return {**vars(result), "error": error, "route": route}
+        failure = error and {"type": WorkflowStepError.__name__, "message": error}
+        return {**vars(result), "error": error, "route": route, "failure": failure}

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import singledispatch
+import re
+from collections.abc import Callable, Mapping
+from functools import partial, singledispatch
 from typing import Any
 
 from fsm_llm.dialog import compile_fsm
@@ -11,13 +12,17 @@ from fsm_llm.formats import load_definition
 from fsm_llm.host.threads import call_async
 from fsm_llm.program import Program
 from fsm_llm.runtime import Oracle, Term
-from fsm_llm.runtime.dsl import Expr, call, chain, field, leaf, literal
+from fsm_llm.runtime.dsl import Expr, call, chain, field, leaf, literal, record
 from fsm_llm.runtime.template import Template
 from fsm_llm.runtime.terms import INPUTS
-from fsm_llm.stdlib.workflows import embedding, steps
+from fsm_llm.stdlib import embedding
+from fsm_llm.stdlib.agents import Agent
+from fsm_llm.stdlib.parts import functions_in, with_leaves
+from fsm_llm.stdlib.workflows import steps
 from fsm_llm.stdlib.workflows.models import WorkflowStepResult
 from fsm_llm.stdlib.workflows.place import FINAL, Place, is_custom, revived, to, users_part, var
 from fsm_llm.stdlib.workflows.steps import WorkflowStep, picked
+from fsm_llm.tools import Tool
 from fsm_llm.types import Json, Record, WorkflowDefinitionError, WorkflowStepError
 
 _CONTEXT = {"context": {"var": ""}}
@@ -56,7 +61,7 @@ def _function(step: steps.FunctionStep, place: Place) -> Record:
         key = {"idempotency_key": idempotency_key} if own and own.takes_key else {}
         return place.kept(await step.run(users_part(context), key))
 
-    tool = place.tool("", run, is_safe=not own or own.idempotent)
+    tool = place.tool("", run, is_safe=not own or own.idempotent, like=own)
     return place.invoking(tool=tool, args=_CONTEXT)
 
 
@@ -74,7 +79,17 @@ def _model(step: steps.LLMProcessingStep, place: Place) -> Record:
         raise WorkflowDefinitionError(f"step {step.step_id!r} needs a model's name or an oracle")
     names = Template(step.prompt_template).names
     args = {name: {"var": step.context_mapping.get(name, name)} for name in names}
-    term = call(place.reading(step.read), leaf(step.prompt_template, name=place.name))
+    try:
+        [re.compile(each) for each in step.output_mapping.values()]
+    except re.error as error:
+        raise WorkflowDefinitionError(f"step {step.step_id!r} has a bad pattern: {error}") from None
+
+    def check(values: Record) -> None:
+        _filled(step, step.prompt_template, values)
+
+    checked = call(place.tool("input", check), record(**{name: name for name in names}))
+    ask = call(place.reading(step.read), leaf(step.prompt_template, name=place.name))
+    term = chain([("$checked", checked)] * bool(names), ask)
     return place.invoking(term=term, args=args, model=model)
 
 
@@ -92,6 +107,8 @@ def _wait(step: steps.WaitForEventStep, place: Place) -> Record:
 def _timer(step: steps.TimerStep, place: Place) -> Record:
     result = place.kept(WorkflowStepResult(True, {}, step.next_state))
     move, delay = to("_end", set={place.key: result}), step.delay_seconds
+    if not isinstance(delay, int | float):
+        raise WorkflowDefinitionError(f"step {step.step_id!r} takes its delay in seconds")
     waiting = {"after": {f"{delay:f}": move}} if delay > 0 else {"transitions": [move]}
     return {"states": {"_wait": waiting, "_end": FINAL}}
 
@@ -162,13 +179,13 @@ def _conversation(step: steps.ConversationStep, place: Place) -> Record:
 
 @state_of.register
 def _agent(step: steps.AgentStep, place: Place) -> Record:
-    agent, task = step.agent, Template(step.task_template).render
+    agent, task = step.agent, partial(_filled, step, step.task_template)
+    if isinstance(agent, Agent):
+        return _own_agent(step, place, agent)
     if not isinstance(agent, Program):
         return _foreign_agent(step, place)
     place.shared.oracles[place.name] = embedding.ModelOf(agent)
-    for name, tool in agent.world.tools.items():
-        if getattr(place.shared.tools.setdefault(name, tool), "fn", None) != tool.fn:
-            raise WorkflowDefinitionError(f"two agents have a tool {name!r}; rename one")
+    _share(place, agent.world.tools)
     if agent.definition:
         body = embedding.played(agent.term, "message", [field("given", "task")])
         given = _given(place, lambda context: {"context": {}, "task": task(context)})
@@ -189,12 +206,40 @@ def _agent(step: steps.AgentStep, place: Place) -> Record:
     return place.invoking(term=term, args=_CONTEXT, model=place.name)
 
 
+def _own_agent(step: steps.AgentStep, place: Place, agent: Agent) -> Record:
+    body, oracles = agent.part(place.name)
+    place.shared.oracles |= oracles
+    _share(place, functions_in(body))
+
+    def inputs(context: Record) -> Record:
+        return {"task": _filled(step, step.task_template, context), "context": users_part(context)}
+
+    read = place.reading(lambda got: step.read(got["answer"], got, got["success"]))
+    given = [(key, field("given", key)) for key in ("task", "context")]
+    own = call(place.tool("input", inputs), "context")
+    term = chain([("given", own), *given], call(read, with_leaves(body, streaming=False)))
+    return place.invoking(term=term, args=_CONTEXT)
+
+
+def _share(place: Place, tools: Mapping[str, Tool[..., Any]]) -> None:
+    for name, tool in tools.items():
+        if getattr(place.shared.tools.setdefault(name, tool), "fn", None) != tool.fn:
+            raise WorkflowDefinitionError(f"two agents have a tool {name!r}; rename one")
+
+
+def _filled(step: WorkflowStep, template: str, context: Record) -> str:
+    for name in (parsed := Template(template)).names:
+        if context.get(name) is None:
+            raise WorkflowStepError(f"step {step.step_id!r} reads {{{name}}}, which has no value")
+    return parsed.render(context)
+
+
 def _foreign_agent(step: steps.AgentStep, place: Place) -> Record:
     if not callable(getattr(step.agent, "run", None)):
         raise WorkflowDefinitionError(f"step {step.step_id!r} needs a Program, or a run(task)")
 
     async def run(context: Record) -> Record:
-        got = await call_async(step.agent.run, Template(step.task_template).render(context))
+        got = await call_async(step.agent.run, _filled(step, step.task_template, context))
         values, success = getattr(got, "final_context", {}), getattr(got, "success", True)
         return place.kept(step.read(getattr(got, "answer", got), values, bool(success)))
 

@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from fsm_llm.host.threads import call_async
+from fsm_llm.runtime.terms import case_key
 from fsm_llm.stdlib.workflows.models import WaitEventConfig, WorkflowStepResult
 from fsm_llm.tools import Tool, as_tool
 from fsm_llm.types import OutcomeUnknownError, Record
@@ -107,7 +108,7 @@ class APICallStep(FunctionStep):
             return WorkflowStepResult(
                 False, {}, self.failure_state, error=str(error) or repr(error)
             )
-        return WorkflowStepResult(True, picked(result, self.output_mapping), self.success_state)
+        return WorkflowStepResult(True, mapped(result, self.output_mapping), self.success_state)
 
 
 @dataclass
@@ -137,9 +138,9 @@ class SwitchStep(FunctionStep):
 
     async def run(self, context: Record, key: Record) -> WorkflowStepResult:
         cases = {str(value): state for value, state in self.cases.items()}
-        return WorkflowStepResult(
-            True, {}, cases.get(str(context.get(self.key)), self.default_state)
-        )
+        spellings = str(value := context.get(self.key)), case_key(value)  # True, and true
+        found = (cases[each] for each in spellings if each in cases)
+        return WorkflowStepResult(True, {}, next(found, self.default_state))
 
 
 @dataclass
@@ -179,7 +180,7 @@ class WaitForEventStep(WorkflowStep):
         if payload is None:
             error = f"no {config.event_type!r} came in time"
             return WorkflowStepResult(False, {}, config.timeout_state, error=error)
-        return WorkflowStepResult(True, picked(payload, config.event_mapping), config.success_state)
+        return WorkflowStepResult(True, mapped(payload, config.event_mapping), config.success_state)
 
 
 @dataclass
@@ -281,6 +282,11 @@ def picked(values: Any, names: Names) -> Record:
     if not isinstance(values, Mapping):
         values = getattr(values, "__dict__", {})
     return {new: values[old] for new, old in (names or {}).items() if old in values}
+
+
+def mapped(values: Any, names: Names) -> Record:
+    """`picked`, with None for what is not there, so that no earlier value passes for this one."""
+    return {**dict.fromkeys(names or ()), **picked(values, names)}
 
 
 def wait_event_step(

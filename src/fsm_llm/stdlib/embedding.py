@@ -1,4 +1,4 @@
-"""Models, agents and dialogs within a workflow's own term, so that their calls are its leaves."""
+"""Models, agents and dialogs within another program's term, so that their calls are its leaves."""
 
 from __future__ import annotations
 

@@ -1,0 +1,13 @@
+"""The pure functions that the standard library's terms call by name.
+
+They stand under the host, so that a stored term runs again with no Python of its author's.
+"""
+
+from fsm_llm.primitives import arithmetic, calls, findings, notes
+
+PRIMITIVES = {
+    **arithmetic.PRIMITIVES,
+    **calls.PRIMITIVES,
+    **findings.PRIMITIVES,
+    **notes.PRIMITIVES,
+}

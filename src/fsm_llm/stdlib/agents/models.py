@@ -1,0 +1,104 @@
+"""What goes into an agent, and what comes out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from fsm_llm.host.approvals import ApprovalRequest
+from fsm_llm.runtime.dsl import Schema
+from fsm_llm.types import Record, Usage
+
+
+@dataclass(frozen=True)
+class AgentConfig:
+    model: str | None = None
+    max_iterations: int = 10  # rounds of tool calls, in each loop of them
+    timeout_seconds: float | None = 300.0
+    temperature: float = 0.5
+    max_tokens: int = 1000
+    output_schema: Schema | None = None
+    max_parallel_calls: int = 8  # in one round
+
+
+@dataclass(frozen=True)
+class ChainStep:
+    step_id: str
+    name: str
+    extraction_instructions: str = ""
+    response_instructions: str = ""
+    validation_fn: Callable[[Record], object] | None = None
+
+
+@dataclass(frozen=True)
+class EvaluationResult:
+    passed: bool
+    score: float = 0.0
+    feedback: str = ""
+    criteria_met: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    tool_name: str
+    parameters: Record = field(default_factory=dict)
+    reasoning: str = ""
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    tool_name: str
+    success: bool
+    result: Any = None
+    error: str | None = None
+    execution_time_ms: float = 0.0
+
+
+@dataclass(frozen=True)
+class AgentTrace:
+    """A step has a `kind` and a `text`. That of a tool has its `tool`, `arguments` and `ok` too."""
+
+    steps: list[Record] = field(default_factory=list)
+    total_iterations: int = 0  # model calls
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        """With those of the agents that it has used."""
+        return [ToolCall(each["tool"], each["arguments"]) for each in _uses(self.steps)]
+
+
+def _uses(steps: Sequence[Record]) -> Iterator[Record]:
+    for each in steps:
+        if each["kind"] == "tool":
+            yield each
+            yield from _uses(each.get("steps", ()))
+
+
+@dataclass(frozen=True)
+class AgentResult:
+    answer: str
+    success: bool = True
+    trace: AgentTrace = field(default_factory=AgentTrace, repr=False)
+    final_context: Record = field(default_factory=dict, repr=False)
+    structured_output: Any = None
+    run_id: str = ""
+    pending: Sequence[ApprovalRequest] = ()  # if there are any, the run waits for them
+    usage: Usage = field(default_factory=Usage)
+
+    @property
+    def status(self) -> str:
+        return "waiting" if self.pending else "done"
+
+    @property
+    def oracle_calls(self) -> int:
+        return self.trace.total_iterations
+
+    iterations_used = oracle_calls
+
+    @property
+    def tools_used(self) -> list[str]:
+        return list(dict.fromkeys(each.tool_name for each in self.trace.tool_calls))
+
+    def __str__(self) -> str:
+        return self.answer
