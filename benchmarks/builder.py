@@ -29,7 +29,7 @@ WISHES = {
     ],
     "test": [
         "A bot that books a dentist's appointment: it asks for the patient's name and a date.",
-        "A survey bot that asks for a score from 1 to 10, and if it is under 7, asks what was wrong.",
+        "A survey bot that asks for a score from 1 to 10, and if it is under 7, what was wrong.",
         "Expense claims: notify the manager, wait up to 3 days for approval, then pay the claim.",
         "A support bot that takes an email and a description of the problem, and opens a ticket.",
         "An assistant that answers travel questions with a weather tool and a currency converter.",
