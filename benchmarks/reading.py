@@ -23,7 +23,7 @@ from fsm_llm.testing import FunctionOracle
 ROOT = Path(__file__).resolve().parents[1]
 WINDOW, ANSWER = 640, 240  # tokens
 # What fits beside the instructions, in characters.
-TRUNCATED, FIND_TAU, COUNT_TAU = 1800, 1400, 600
+TRUNCATED, FIND_TAU, COUNT_TAU = 1800, 1400, 260
 # The fact, the question, and what the answer must hold. The last has no answer in the text.
 FACTS = [
     ("The spare key is kept under the green anvil.", "Where is the spare key kept?", "anvil"),
