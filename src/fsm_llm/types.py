@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any, Literal
@@ -64,6 +64,13 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if not names:
         return "there are none"
     return "choose from " + ", ".join(names[:12]) + (", ..." if len(names) > 12 else "")
+
+
+def refuse_misspelt(given: Iterable[str], known: Collection[str]) -> None:
+    """For keywords, where one that is unknown would be passed on to a provider."""
+    for name in given:
+        if name not in known and (close := nearest(name, known, 0.85)):
+            raise ConfigurationError(f"there is no setting {name!r}; did you mean {close!r}?")
 
 
 def require_count(name: str, value: object, least: int) -> None:

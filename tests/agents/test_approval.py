@@ -5,11 +5,23 @@ from pathlib import Path
 
 import pytest
 
-from fsm_llm import Chart, HumanInTheLoop, Program, ReactAgent, Runs, Worker, call, tool
+from fsm_llm import (
+    AgentGraphBuilder,
+    Chart,
+    HumanInTheLoop,
+    Program,
+    ReactAgent,
+    Runs,
+    SwarmAgent,
+    Worker,
+    call,
+    create_agent,
+    tool,
+)
 from fsm_llm.cli import main
 from fsm_llm.stdlib.agents import ApprovalPendingError, ToolValidationError
 from fsm_llm.testing import ScriptedOracle, tool_calls
-from fsm_llm.types import InputError, ReplayMismatchError
+from fsm_llm.types import FSMError, InputError, ReplayMismatchError
 from tests.agents.helpers import Stage, add, adding
 from tests.servers import ChatServer
 
@@ -160,3 +172,53 @@ def test_the_commands_approve_and_the_gate_holds_for_a_bare_function(pay, capsys
         code, printed = runs(*resume)
     assert (code, "PAID" in printed, "Done." in printed) == (0, False, True)
     assert 'was approved by "Ada", as {"to": "p0", "amount": 7}' in runs("show", "r")[1]
+
+
+def watching(log):
+    def pay(euros: int) -> str:
+        log.append(euros)
+        return "paid"
+
+    return pay, HumanInTheLoop(lambda call, context: call.parameters.get("euros", 0) > 100)
+
+
+def test_an_agent_that_has_lost_its_policy_opens_no_gate(tmp_path):
+    (pay, hitl), session = watching(paid := []), f"sqlite:///{tmp_path}/a.db"
+    model = ScriptedOracle(tool_calls(("pay", {"euros": 500})))
+    create_agent(tools=[pay], hitl=hitl, oracle=model, session=session).run("Pay", run_id="r")
+    careless = create_agent(tools=[pay], oracle=ScriptedOracle("Paid."), session=session)
+    assert (careless.resume("r").status, paid) == ("waiting", [])
+    stranger = create_agent("You are a poet.", oracle=ScriptedOracle("La."), session=session)
+    with pytest.raises(FSMError, match="approval was asked for 'pay', and now is not"):
+        stranger.approve("r")
+    assert (careless.resume("r").answer, paid) == ("Paid.", [500])
+
+
+@pytest.mark.parametrize("euros", [5, 500])
+@pytest.mark.parametrize("team", ["swarm", "graph", "tool", "swarm of watched"])
+def test_a_policy_holds_for_the_agents_within(team, euros):
+    pay, hitl = watching(paid := [])
+    script = [tool_calls(("pay", {"euros": euros})), "Paid.", "Done."]
+    own = {"hitl": hitl} if team == "swarm of watched" else {}
+    inner, outer = create_agent("Pays.", [pay], **own), {} if own else {"hitl": hitl}
+    if team == "graph":
+        graph = AgentGraphBuilder().add_node("a", inner)
+        agent = graph.build(oracle=ScriptedOracle(*script), **outer)
+    elif team == "tool":
+        model = ScriptedOracle(tool_calls(("a", {"task": "Pay"})), *script)
+        agent = create_agent(tools=[inner.as_tool("a", "Pays.")], oracle=model, **outer)
+    else:
+        model = ScriptedOracle(tool_calls(("transfer_to_a", {})), *script)
+        agents = {"a": inner, "desk": create_agent("Greets.", **own)}
+        agent = SwarmAgent(agents, "desk", oracle=model, **outer)
+    result = agent.run("Pay")
+    if euros > 100:
+        assert ([each.tool_name for each in result.pending], paid) == (["pay"], [])
+        result = agent.approve(result.run_id)
+    assert (result.status, paid) == ("done", [euros])
+
+
+def test_a_callback_that_nothing_reaches_is_warned_of(caplog):
+    hitl = HumanInTheLoop(approval_callback=lambda request: False)
+    create_agent(tools=[watching([])[0]], hitl=hitl, oracle=ScriptedOracle())
+    assert "no call will reach approval_callback" in caplog.text

@@ -118,7 +118,7 @@ def test_arithmetic_is_exact(expression, value):
         "9**9**9**9",
         "factorial(10**9)",
         "round(1, 10**9)",
-        "1e999",
+        "1e9999",
         "(-1) ** 0.5",
         "(" * 400 + "1" + ")" * 400,
         "1+" * 600 + "1",

@@ -69,7 +69,7 @@ def test_arguments_arrive_as_their_types_and_any_result_goes_back_as_text():
     [
         (("add", {"a": "2", "b": 3}), "5"),
         (("add", '{"a": 2, "b": 3}'), "5"),
-        (("add", {"a": "two", "b": 3}), "a: 'two' is not of type 'integer'. It was not called."),
+        (("add", {"a": "two", "b": 3}), "It was not called: a: 'two' is not of type 'integer'"),
         (("add", {"a": 1}), "'b' is a required property"),
         (("add", {"a": 1, "b": 1, "c": 1}), "there is no parameter 'c'"),
         (("add", '{"a": 2,'), "must be one JSON object"),

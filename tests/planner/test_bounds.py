@@ -5,10 +5,10 @@ import logging
 import random
 from itertools import pairwise
 
-from hypothesis import assume, given, settings
+from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
 
-from fsm_llm import FSMError, HandlerBuilder, HandlerTiming, Program
+from fsm_llm import FSMError, HandlerBuilder, HandlerTiming, OracleError, Program
 from fsm_llm.formats import inspect_definition
 from fsm_llm.testing import FunctionOracle, SimulatedClock
 from tests.planner.strategies import WORDS, Terms, dice, random_chart, random_machine
@@ -103,7 +103,11 @@ def test_a_statechart_stays_within_its_bounds(seed):
     assume(inspect_definition(flow).is_valid)
     clock = SimulatedClock()
     bot = Program.from_fsm(flow, oracle=dice(seed, 0.2), clock=clock, observers=[steps.append])
-    foreseen, run = bot.explain(), bot.start().conversation_id
+    foreseen = bot.explain()
+    try:
+        run = bot.start().conversation_id
+    except OracleError:  # the dice have spoilt its greeting
+        reject()
     assert steps[0].oracle_calls <= foreseen.start.calls.most
     for _ in range(12):
         with contextlib.suppress(FSMError):

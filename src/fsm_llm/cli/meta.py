@@ -60,7 +60,9 @@ def meta(
         screen.say(to_text(load_definition(result.artifact), "compact"))
     path = shlex.quote(str(_write(result, output)))
     needs = f" --tools FILE.py, which defines {', '.join(result.tools)}" * bool(result.tools)
-    screen.say(f"Wrote {path}. Read it, then: fsm-llm run {path}{needs}")
+    inputs = shlex.quote(json.dumps(dict.fromkeys(result.inputs, "..."), ensure_ascii=False))
+    given_first = f" --context {inputs}" * bool(result.inputs)
+    screen.say(f"Wrote {path}. Read it, then: fsm-llm run {path}{given_first}{needs}")
 
 
 def _talk(screen: Screen, builder: MetaBuilderAgent, turns: int) -> MetaBuilderResult:

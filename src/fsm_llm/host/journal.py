@@ -230,6 +230,8 @@ class Journal:
             called = self.entries[address].get("call")
             if called and not timing_in(called):
                 raise self.mismatch(f"{called!r} was called at {address}, and now is not")
+            if (asked := self.entries[address]).get("asks") and asked.get("approved", True):
+                raise self.mismatch(f"approval was asked for {asked['asks']!r}, and now is not")
 
     def mismatch(self, what: str) -> ReplayMismatchError:
         return ReplayMismatchError(

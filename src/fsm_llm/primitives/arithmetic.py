@@ -72,16 +72,16 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
 
 def calculate(expression: str) -> str:
     """Work out an arithmetic expression exactly, such as (2 + 3) * 4.5 or sqrt(2)."""
-    if len(expression) > MAX_LENGTH:
-        raise InputError(f"an expression has at most {MAX_LENGTH:,} characters")
+    if not isinstance(expression, str) or len(expression) > MAX_LENGTH:
+        raise InputError(f"an expression is text of at most {MAX_LENGTH:,} characters")
     text = _PER_CENT.sub(r"(\1/100)", expression.translate(_SIGNS).strip().rstrip("= "))
     if not re.search(r"[a-z]\w*\(", text):  # there, a comma parts the arguments
         text = _GROUPED.sub(lambda match: match[0].replace(",", ""), text)
     try:
-        return _shown(_value(ast.parse(text, mode="eval").body))
+        return _shown(_value(ast.parse(text, mode="eval").body, text))
     except ZeroDivisionError:
         fault = "it divides by zero"
-    except (OverflowError, RecursionError, MemoryError):
+    except (ArithmeticError, RecursionError, MemoryError):
         fault = "it is too large"
     except SyntaxError:
         fault = "write numbers, + - * / ** and brackets"
@@ -90,18 +90,23 @@ def calculate(expression: str) -> str:
     raise InputError(f"{expression[:80]!r} cannot be worked out: {fault}")
 
 
-def _value(node: ast.expr) -> Fraction:
+def _value(node: ast.expr, text: str) -> Fraction:
+    found: Decimal | Fraction | float
     match node:
-        case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
+        case ast.Constant(value=int() as number) if not isinstance(number, bool):
             found = number
+        case ast.Constant(value=float()):  # as it was written: a float would lose digits
+            found = Decimal(str(ast.get_source_segment(text, node)))
+            if abs(found.adjusted()) > MAX_BITS:
+                raise OverflowError
         case ast.Name(id=name) if name in _CONSTANTS:
             found = _CONSTANTS[name]
         case ast.BinOp() if type(node.op) in _OPERATORS:
-            found = _OPERATORS[type(node.op)](_value(node.left), _value(node.right))
+            found = _OPERATORS[type(node.op)](_value(node.left, text), _value(node.right, text))
         case ast.UnaryOp() if type(node.op) in _OPERATORS:
-            found = _OPERATORS[type(node.op)](_value(node.operand))
+            found = _OPERATORS[type(node.op)](_value(node.operand, text))
         case ast.Call(func=ast.Name(id=name), keywords=[]) if name in FUNCTIONS:
-            found = FUNCTIONS[name](*map(_value, node.args))
+            found = FUNCTIONS[name](*(_value(each, text) for each in node.args))
         case _:
             raise ValueError(f"{ast.unparse(node)[:40]} is no number; use numbers alone")
     # By its digits, so that 0.1 is a tenth.

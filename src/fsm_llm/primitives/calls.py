@@ -42,7 +42,7 @@ def _used(checked: Record, attempted: Record | None) -> Record:
     use = {"kind": "tool", "tool": checked["tool"], "arguments": checked["arguments"]}
     if attempted is None or attempted["error"]:
         failure = attempted and attempted["error"]
-        message = failure["message"] if failure else f"{checked['fault']}. It was not called."
+        message = failure["message"] if failure else f"It was not called: {checked['fault']}"
         if failure and isinstance(failure.error, OutcomeUnknownError):
             message = _IN_DOUBT
         return {**use, "ok": False, "text": f"Error: {message[:_MAX_ERROR]}"}
@@ -50,6 +50,13 @@ def _used(checked: Record, attempted: Record | None) -> Record:
     if isinstance(value, dict) and value.keys() == {"text", "edited"}:
         return {**use, "arguments": value["edited"], "ok": True, "text": value["text"], "edited": 1}
     return {**use, "ok": True, "text": as_text(value)}
+
+
+def _amended(call: Record, changes: Json) -> Record:
+    """With a person's changes. Any that are no record fail the check, and nothing is called."""
+    if isinstance(changes, dict) and isinstance(call["arguments"], dict):
+        changes = {**call["arguments"], **changes}
+    return call if changes is None else {**call, "arguments": changes}
 
 
 def _delegated(use: Record, outcome: Record) -> Record:
@@ -121,6 +128,7 @@ def _handoff(targets: Record) -> Callable[[list[Record]], Json]:
 
 PRIMITIVES: Primitives = {
     "calls.check": _checker,
+    "calls.amended": lambda _: _amended,
     "calls.used": lambda _: _used,
     "calls.delegated": lambda _: _delegated,
     "calls.thread": _threaded,

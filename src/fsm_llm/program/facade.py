@@ -45,7 +45,7 @@ from fsm_llm.types import (
     InputError,
     Record,
     a_kind,
-    nearest,
+    refuse_misspelt,
     require_count,
 )
 
@@ -426,5 +426,4 @@ def _refuse_misspelt(options: Collection[str]) -> None:
     for name in options:
         if name in own:
             raise ConfigurationError(f"{name}= applies to from_fsm only")
-        if close := nearest(name, set(own) - {"options", "settings"}, 0.85):
-            raise ConfigurationError(f"there is no setting {name!r}; did you mean {close!r}?")
+    refuse_misspelt(options, set(own) - {"options", "settings"})

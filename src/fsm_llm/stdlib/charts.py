@@ -10,7 +10,7 @@ from typing_extensions import Self
 
 from fsm_llm.formats import Source, load_definition
 from fsm_llm.machine import FSMDefinition
-from fsm_llm.machine.actions import Action
+from fsm_llm.machine.actions import Action, seconds_in
 from fsm_llm.runtime import Term, is_term
 from fsm_llm.tools import Tool
 from fsm_llm.types import ConfigurationError, Json, Record
@@ -39,6 +39,13 @@ def listed(key: str) -> Record:
 def one_more(key: str) -> Record:
     """For `set`."""
     return {key: {"+": [count(key), 1]}}
+
+
+def fixed(delay: Delay) -> Delay:
+    """For `after`, which takes any other text for a key of the context."""
+    if isinstance(delay, str) and seconds_in(delay) is None:
+        raise ConfigurationError(f"{delay!r} is no delay; give seconds, or text such as '2h'")
+    return delay
 
 
 class _Owner:
@@ -177,6 +184,14 @@ class Chart(_Owner):
         own = {"machine": _machine(machine), "restarts": restarts, "backoff": _delay(backoff)}
         self._keys.setdefault("actors", {})[name] = own
         return Action(spawn=name)
+
+    def needs(self, *keys: str) -> Self:
+        """A run that starts without these fails before it acts. Add its first state before."""
+        first, rules = next(iter(self._states), ""), self._keys.setdefault("invariants", [])
+        for key in keys:
+            why = f"start it with a value for {key!r}"
+            rules.append({"state": first, "requires": {"!": {"missing": key}}, "description": why})
+        return self
 
     def build(self) -> FSMDefinition:
         """Raises `DefinitionError` with every mistake."""

@@ -6,7 +6,7 @@ import asyncio
 import atexit
 import re
 import threading
-from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import AsyncExitStack
 from importlib.util import find_spec
@@ -52,7 +52,8 @@ class MCPToolProvider:
                 'run pip install ".[mcp]" in a checkout of fsm-llm'
             )
         self._connect, self._where, self._timeout, self._prefix = connect, where, timeout, prefix
-        self._marks = {"requires_approval": requires_approval, "idempotent": idempotent}
+        marks = {"requires_approval": requires_approval, "idempotent": idempotent}
+        self._marks = {key: [x] if isinstance(x, str) else x for key, x in marks.items()}
         self._lock = threading.Lock()
         self._link: _Link | None = None
         self._tools: list[Tool[..., Any]] | None = None
@@ -66,6 +67,8 @@ class MCPToolProvider:
         **options: Any,
     ) -> Self:
         """A server that is started as a child process."""
+        if isinstance(args, str):
+            raise ConfigurationError(f"args takes a list, such as {args.split()}")
 
         async def connect(stack: AsyncExitStack) -> Any:
             from mcp import StdioServerParameters
@@ -96,6 +99,9 @@ class MCPToolProvider:
         if self._tools is None:
             self._tools = self._as_tools(self._open().submit(_listed).result())
         return self._tools
+
+    def __iter__(self) -> Iterator[Tool[..., Any]]:
+        return iter(self.tools)
 
     async def discover_tools(self) -> list[Tool[..., Any]]:
         self._tools = None

@@ -15,6 +15,7 @@ from fsm_llm.types import ConfigurationError, Record, ToolValidationError
 
 class Parameters:
     def __init__(self, fn: Callable[..., Any], name: str, skipping: str) -> None:
+        fixed = fn.keywords if isinstance(fn, partial) else ()  # by the author, for good
         try:
             listed = inspect.signature(fn).parameters.values()
             hints = get_type_hints(_hinted(fn), include_extras=True)
@@ -22,7 +23,7 @@ class Parameters:
                 each
                 for each in listed
                 if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD)
-                and each.name != skipping
+                and each.name not in (skipping, *fixed)
             ]
             # Under names of ours, since Pydantic keeps some, such as `schema`, for itself.
             fields: Record = {

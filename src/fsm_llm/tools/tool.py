@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, update_wrapper
+from functools import cached_property, partial, update_wrapper
 from types import MethodType
 from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypedDict, TypeVar, overload
 
@@ -20,6 +20,7 @@ from fsm_llm.types import (
     ToolValidationError,
     a_kind,
     require_count,
+    suggest,
 )
 
 if TYPE_CHECKING:
@@ -62,8 +63,11 @@ class Tool(Generic[P, R]):
     ) -> None:
         update_wrapper(self, fn, updated=())
         self.fn = fn
-        self.name = name or fn.__name__
-        self.description = description or (inspect.getdoc(fn) or "").partition("\n\n")[0]
+        inner = fn.func if isinstance(fn, partial) else fn
+        self.name: str = name or getattr(inner, "__name__", "") or _name(inner)
+        self.description = description or (inspect.getdoc(inner) or "").partition("\n\n")[0]
+        if inspect.isasyncgenfunction(inner):
+            raise ConfigurationError(f"tool {self.name!r} yields; have it return a list")
         if timeout is not None and not (type(timeout) in (int, float) and timeout > 0):
             raise ConfigurationError(f"the timeout of {self.name!r} must be seconds above 0")
         if type(requires_approval) is not bool:
@@ -126,6 +130,8 @@ class Tool(Generic[P, R]):
         if fault := self._fault_in(own := eased(own, self.spec["parameters"])):
             raise ToolValidationError(fault)
         fn: Callable[..., R] = self.fn
+        if isinstance(fn, partial) and (fixed := own.keys() & fn.keywords.keys()):
+            raise ToolValidationError(f"{min(fixed)!r} is not yours to give")
         if self._schema is not None:
             return fn(**own, **key)
         args, keywords = self._parameters.converted(own)
@@ -164,6 +170,9 @@ def tool(
     **options: Unpack[Options],
 ) -> Any:
     """Mark a function as a tool: `@tool`, or `@tool(name=..., idempotent=True)`."""
+    for each in options.keys() - Options.__annotations__.keys():
+        known = [*inspect.signature(Tool).parameters][1:]
+        raise ConfigurationError(f"@tool has no option {each!r}; {suggest(each, known)}")
     if callable(name):
         return Tool(name, None, description, parameter_schema, requires_approval, **options)
     return lambda fn: Tool(fn, name, description, parameter_schema, requires_approval, **options)
@@ -174,7 +183,7 @@ def as_tool(fn: Callable[..., Any], name: str) -> Tool[..., Any]:
 
 
 def by_name(tools: Tools | None) -> dict[str, Tool[..., Any]]:
-    if callable(tools) or isinstance(tools, str):
+    if isinstance(tools, str) or not isinstance(tools, Iterable | None):
         raise ConfigurationError(
             "tools= takes a list of functions, or a dict from name to function"
         )

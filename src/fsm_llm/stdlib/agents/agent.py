@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import asyncio
+import inspect
 import json
+import logging
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,8 +15,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from fsm_llm.host.approvals import ApprovalRequest
-from fsm_llm.host.budget import Budget, listed
-from fsm_llm.host.events import new_id, plain_dict
+from fsm_llm.host.budget import Budget, Budgets, listed
+from fsm_llm.host.events import checked_id, new_id, plain_dict
 from fsm_llm.host.step import Chunk
 from fsm_llm.machine.diagram import to_dot, to_mermaid, to_text
 from fsm_llm.program import Program, Result
@@ -24,9 +26,9 @@ from fsm_llm.runtime.dsl import chain, field, leaf, literal
 from fsm_llm.runtime.planner import ExplainOutput
 from fsm_llm.runtime.terms import rewrite
 from fsm_llm.stdlib.agents.hosted import as_outcome, hosted, seen
-from fsm_llm.stdlib.agents.human import HumanInTheLoop
+from fsm_llm.stdlib.agents.human import HumanInTheLoop, decide
 from fsm_llm.stdlib.agents.models import AgentConfig, AgentResult, AgentTrace
-from fsm_llm.stdlib.agents.toolbox import AnyTools, TermTool, Toolbox
+from fsm_llm.stdlib.agents.toolbox import AnyTools, TermTool, Toolbox, gated
 from fsm_llm.stdlib.embedding import ModelOf
 from fsm_llm.stdlib.parts import instructed, outcome, when, with_context
 from fsm_llm.tools import Tool
@@ -41,12 +43,20 @@ from fsm_llm.types import (
     LLMResponseError,
     Record,
     a_kind,
-    nearest,
+    refuse_misspelt,
     suggest,
 )
 
+log = logging.getLogger("fsm_llm")
+
 Context = Mapping[str, Any]
 _OF_CONFIG = ("max_iterations", "timeout_seconds", "output_schema", "max_parallel_calls")
+# What other frameworks call them.
+_ELSEWHERE = {
+    "instructions": "system_prompt",
+    "output_type": "output_schema",
+    "max_turns": "max_iterations",
+}
 _OF_MODEL = ("model", "oracle", "api_base", "api_key")
 
 
@@ -57,6 +67,7 @@ class Run:
         Record  # the `task` as the model reads it, the `context`, and the task as it was `asked`
     )
     is_kept: bool
+    budget: list[Budget] | None = None  # in place of the agent's own
     result: AgentResult | None = None
 
 
@@ -82,17 +93,14 @@ class Agent:
             hitl, HumanInTheLoop | None
         ):
             raise ConfigurationError("config= takes an AgentConfig, and hitl= a HumanInTheLoop")
-        for name in settings.keys() - {*_OF_CONFIG}:
-            if close := nearest(name, _OF_CONFIG, 0.85):
-                raise ConfigurationError(f"there is no setting {name!r}; did you mean {close!r}?")
+        refuse_misspelt(settings, [*_OF_CONFIG, *inspect.signature(type(self)).parameters])
+        for name in settings.keys() & _ELSEWHERE:
+            raise ConfigurationError(f"there is no setting {name!r}; use {_ELSEWHERE[name]!r}")
         own = {name: settings.pop(name) for name in _OF_CONFIG if name in settings}
         self.config = config = replace(config or AgentConfig(), **own)
         self.hitl, self.system_prompt = hitl, system_prompt
         self.toolbox = Toolbox.of(
-            tools,
-            rounds=config.max_iterations,
-            parallel=config.max_parallel_calls,
-            gates_all=bool(hitl and hitl.approval_policy),
+            tools, rounds=config.max_iterations, parallel=config.max_parallel_calls
         )
         for name in ("model", "temperature", "max_tokens"):
             if getattr(config, name) != getattr(AgentConfig, name):
@@ -104,18 +112,28 @@ class Agent:
             if isinstance(each, TermTool):
                 self._oracles |= each.oracles
                 self._members += filter(None, [each.agent])
-        self.term = instructed(
-            self._typed(pattern() if callable(pattern) else pattern), system_prompt
-        )
+        term = self._typed(pattern() if callable(pattern) else pattern)
+        self.term = self._as_own(term)
+        if hitl and hitl.approval_callback and not any(map(Agent._has_gate, self._family())):
+            log.warning(
+                "no call will reach approval_callback; give HumanInTheLoop an approval_policy, "
+                "or mark a tool with requires_approval"
+            )
         self._timeout = Budget(seconds=config.timeout_seconds, per="step")
-        budgets = [
-            *listed(settings.pop("budget", None)),
-            *[self._timeout] * bool(self._timeout.seconds),
-        ]
+        self._has_budget = bool(listed(settings.get("budget")))
+        budgets = self._timed(settings.pop("budget", None))
         self._keeps_runs = settings.get("session") is not None
         settings = {"name": self.kind, "budget": budgets, "oracles": self._oracles, **settings}
         self.program = Program.from_term(self.term, shows="answer", **settings)
         self.runs = self.program.runs
+
+    def _as_own(self, term: Term) -> Term:
+        """Its prompt and its policy hold for the agents within it too."""
+        is_watched = self.hitl and self.hitl.approval_policy
+        return instructed(gated(term) if is_watched else term, self.system_prompt)
+
+    def _timed(self, budgets: Budgets) -> list[Budget]:
+        return [*listed(budgets), *[self._timeout] * bool(self._timeout.seconds)]
 
     def _typed(self, term: Term) -> Term:
         if (schema := self.config.output_schema) is None:
@@ -131,6 +149,11 @@ class Agent:
 
         If it has no model of its own, it uses the other's.
         """
+        if self._has_budget:
+            raise ConfigurationError(
+                f"{role!r} has a budget, which would not hold within another agent; "
+                "give it to the outer one"
+            )
         is_named = self._model.keys() <= {"model"}
         own = self._model.get("model") if is_named else role
         oracles = {f"{role}.{name}": each for name, each in self._oracles.items()}
@@ -143,7 +166,7 @@ class Agent:
             return node.model_copy(update={"name": f"{role}.{node.name}", "model_override": model})
 
         oracles |= {} if is_named else {role: ModelOf(self.program)}
-        return rewrite(term or self.term, moved), oracles
+        return rewrite(self._as_own(term) if term else self.term, moved), oracles
 
     def member(self, agent: Any, role: str, term: Term | None = None) -> Term:
         """For a `pattern`: another agent's work on `task`. One that is not ours is a tool."""
@@ -190,12 +213,12 @@ class Agent:
         """The answer in chunks, as `Program.stream` gives them. The stream has the `result`."""
         return AgentStream(self, self._new(task, initial_context, run_id))
 
-    def resume(self, run_id: str) -> AgentResult:
-        """Go on after a crash, a failure or a decision."""
-        return self._finish(self._stored(run_id))
+    def resume(self, run_id: str, *, budget: Budgets = None) -> AgentResult:
+        """Go on after a crash, a failure or a decision; or under a larger budget."""
+        return self._finish(self._stored(run_id, budget))
 
-    async def aresume(self, run_id: str) -> AgentResult:
-        return await self._afinish(await asyncio.to_thread(self._stored, run_id))
+    async def aresume(self, run_id: str, *, budget: Budgets = None) -> AgentResult:
+        return await self._afinish(await asyncio.to_thread(self._stored, run_id, budget))
 
     def pending(self, run_id: str) -> list[ApprovalRequest]:
         task = self._stored(run_id).inputs["asked"]
@@ -213,15 +236,16 @@ class Agent:
 
     def _new(self, task: str, context: Context | None, run_id: str | None) -> Run:
         is_kept = self._keeps_runs or run_id is not None
-        return Run(new_id() if run_id is None else run_id, _inputs(task, context), is_kept)
+        run_id = new_id() if run_id is None else checked_id(run_id, "run_id")
+        return Run(run_id, _inputs(task, context), is_kept)
 
-    def _stored(self, run_id: str) -> Run:
+    def _stored(self, run_id: str, budget: Budgets = None) -> Run:
         store = self.program.store
         journal = find_run(store, run_id).journal
         event = (journal[0] if journal else next(store.turns(run_id)).record)["event"]
         if "asked" not in event.get("inputs", ()):
             raise InputError(f"run {run_id!r} is no agent's")
-        return Run(run_id, event["inputs"], True)
+        return Run(run_id, event["inputs"], True, self._timed(budget) if budget else None)
 
     def _finish(self, run: Run) -> AgentResult:
         while run.result is None:  # once more after each decision that is made on the spot
@@ -267,25 +291,21 @@ class Agent:
         for each in self._members:
             yield from each._family()
 
+    def _has_gate(self) -> bool:
+        is_marked = any(each.requires_approval for each in self.toolbox.tools.values())
+        return is_marked or bool(self.hitl and self.hitl.approval_policy)
+
+    def _over(self, tool_name: str) -> list[Agent]:
+        """The agents that have this tool and those around them, the innermost first."""
+        inner = [agent for each in self._members for agent in each._over(tool_name)]
+        return [*inner, self] if inner or tool_name in self.toolbox.tools else []
+
     def _decide(self, run: Run, request: ApprovalRequest) -> bool:
-        """Whether it has been decided here: by policies that need no approval, or by a person."""
         context = {**run.inputs["context"], "task": run.inputs["asked"]}
-        owners = [each for each in self._family() if request.tool_name in each.toolbox.tools]
-        if owners and not any(
-            each.toolbox.tools[request.tool_name].requires_approval
-            or (each.hitl and each.hitl.is_needed(request, context))
-            for each in owners
-        ):
-            self.runs.approve(run.id, request.id, by="policy")
-            return True
-        humans = (each.hitl for each in (*owners, self) if each.hitl)
-        if not (human := next((each for each in humans if each.approval_callback), None)):
-            return False
-        if (said := human.ask(request, context)) is True or (isinstance(said, dict) and said):
-            self.runs.approve(run.id, request.id, parameters=None if said is True else said)
-        else:
-            self.runs.refuse(run.id, request.id, reason=said if isinstance(said, str) else "")
-        return True
+        agents = self._over(request.tool_name) or list(self._family())  # a handoff is nobody's
+        tools = filter(None, (each.toolbox.tools.get(request.tool_name) for each in agents))
+        humans = [each.hitl for each in agents if each.hitl]
+        return decide(self.runs, request, context, humans, any(x.requires_approval for x in tools))
 
     def _result(self, run: Run, result: Result) -> AgentResult:
         value, inputs = result.value, run.inputs
@@ -295,10 +315,10 @@ class Agent:
         if self.hitl and not value["success"]:
             self.hitl.escalate("the agent has not succeeded", context)
         trace, output = AgentTrace(value["steps"], result.oracle_calls), value.get("output")
-        own = trace, context, self._parsed(output), run.id
+        own = trace, context, self._parsed(output, run.id), run.id
         return AgentResult(value["answer"], value["success"], *own, usage=result.usage)
 
-    def _parsed(self, output: Json) -> Any:
+    def _parsed(self, output: Json, run_id: str) -> Any:
         schema: Any = self.config.output_schema
         if output is None or isinstance(schema, dict):
             return output
@@ -308,7 +328,8 @@ class Agent:
         except ValidationError as error:
             fault = error.errors()[0]
             raise LLMResponseError(
-                f"the output does not fit {model.__name__} at {fault['loc']}: {fault['msg']}"
+                f"the output does not fit {model.__name__} at {fault['loc']}: {fault['msg']}",
+                {"run_id": run_id, "output": output},
             ) from error
 
 
@@ -363,4 +384,4 @@ def _inputs(task: str, context: Context | None) -> Record:
 
 
 def _arguments(run: Run) -> Record:
-    return {"inputs": run.inputs, "conversation_id": run.id}
+    return {"inputs": run.inputs, "conversation_id": run.id, "budget": run.budget}

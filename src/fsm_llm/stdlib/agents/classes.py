@@ -14,7 +14,6 @@ from fsm_llm.stdlib.agents.agent import Agent
 from fsm_llm.stdlib.agents.human import HumanInTheLoop
 from fsm_llm.stdlib.agents.models import ChainStep
 from fsm_llm.stdlib.agents.toolbox import AnyTools, Toolbox
-from fsm_llm.stdlib.parts import instructed
 from fsm_llm.types import ConfigurationError, Record, suggest
 
 Function = Callable[..., Any]
@@ -191,8 +190,7 @@ class SwarmAgent(Agent):
             if not isinstance(agent, ReactAgent | ReasoningReactAgent):
                 return self.member(agent, name)
             others = {other: role for other, role in roles.items() if other != name}
-            term = acting.react(agent.toolbox, handoffs=others)
-            return self.member(agent, name, instructed(term, agent.system_prompt))
+            return self.member(agent, name, acting.react(agent.toolbox, handoffs=others))
 
         def pattern() -> Term:
             members = {name: member(name, each) for name, each in agents.items()}

@@ -68,6 +68,8 @@ def _verdict(said: Any) -> Record:
 
 def as_outcome(result: Any) -> Record:
     """Of an `AgentResult`, or of any other value as an answer."""
+    if callable(getattr(result, "run", None)):
+        raise ConfigurationError("an agent is no answer; return agent.run(task), or give the agent")
     answer, steps = getattr(result, "answer", result), getattr(result, "trace", None)
     return {
         "answer": as_text(answer),

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Any
 
 from fsm_llm.host.approvals import ApprovalRequest
 from fsm_llm.host.threads import call_blocking
+from fsm_llm.runs import Runs
 from fsm_llm.stdlib.agents.models import ToolCall
 from fsm_llm.types import Record
 
@@ -53,3 +54,27 @@ class HumanInTheLoop:
     def escalate(self, reason: str, context: Record) -> None:
         if self.on_escalation:
             call_blocking(self.on_escalation, reason, context)
+
+
+def decide(
+    runs: Runs,
+    request: ApprovalRequest,
+    context: Record,
+    humans: Sequence[HumanInTheLoop],
+    is_marked: bool,
+) -> bool:
+    """Whether it has been decided: by policies that all let it pass, or by a person at hand.
+
+    Without a policy it is a person's to decide, so an agent that has lost its gate opens none.
+    """
+    ids, policies = (request.run_id, request.id), [x for x in humans if x.approval_policy]
+    if policies and not is_marked and not any(x.is_needed(request, context) for x in policies):
+        runs.approve(*ids, by="policy")
+        return True
+    if not (human := next((each for each in humans if each.approval_callback), None)):
+        return False
+    if (said := human.ask(request, context)) is True or (isinstance(said, dict) and said):
+        runs.approve(*ids, parameters=None if said is True else said)
+    else:
+        runs.refuse(*ids, reason=said if isinstance(said, str) else "")
+    return True

@@ -8,7 +8,9 @@ from typing import Any
 
 from fsm_llm.host.approvals import ApprovalRequest
 from fsm_llm.runtime.dsl import Schema
-from fsm_llm.types import Record, Usage
+from fsm_llm.types import ConfigurationError, Record, Usage
+
+_SHAPING = {"type", "properties", "enum", "anyOf", "oneOf", "allOf", "$ref"}
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,15 @@ class AgentConfig:
     max_tokens: int = 1000
     output_schema: Schema | None = None
     max_parallel_calls: int = 8  # in one round
+
+    def __post_init__(self) -> None:
+        seconds = self.timeout_seconds
+        if seconds is not None and not (type(seconds) in (int, float) and seconds > 0):
+            raise ConfigurationError("timeout_seconds must be a number above 0, or None")
+        if isinstance(schema := self.output_schema, dict) and not schema.keys() & _SHAPING:
+            raise ConfigurationError(
+                'output_schema is a Pydantic class, or a JSON Schema: {"type": "object", ...}'
+            )
 
 
 @dataclass(frozen=True)

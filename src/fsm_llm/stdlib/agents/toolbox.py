@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from fsm_llm.runtime import Oracle, Term, dsl
-from fsm_llm.runtime.dsl import Expr, attempt, chain, literal, primitive, record, switch
+from fsm_llm.runtime.dsl import Expr, attempt, chain, literal, primitive, switch
+from fsm_llm.runtime.terms import Combinator, CombinatorOp, rewrite
 from fsm_llm.stdlib.parts import TEXT, clipped, on, shape, when
 from fsm_llm.tools import Tool, Tools, by_name
 from fsm_llm.types import ConfigurationError, Record, require_count
@@ -47,7 +48,6 @@ class Toolbox:
     tools: Mapping[str, Tool[..., Any]] = field(default_factory=dict)
     rounds: int = 10
     parallel: int = 8
-    gates_all: bool = False  # every call waits for a decision
 
     def __post_init__(self) -> None:
         require_count("max_iterations", self.rounds, 1)
@@ -68,7 +68,7 @@ class Toolbox:
 
     def plus(self, *tools: Callable[..., Any]) -> Toolbox:
         table = by_name([*self.tools.values(), *tools])
-        return Toolbox(table, self.rounds, self.parallel, self.gates_all)
+        return Toolbox(table, self.rounds, self.parallel)
 
     @property
     def specs(self) -> list[Record]:
@@ -89,17 +89,26 @@ class Toolbox:
 
     def _route(self, tool: Tool[..., Any]) -> Term:
         # In the term, the gate holds even for a process that is given the tool without it.
-        gated = self.gates_all or tool.requires_approval
-        made = _used(attempt(dsl.use(tool, dsl.field("checked", "arguments"), gated=gated)))
+        arguments = dsl.field("checked", "arguments")
+        made = _used(attempt(dsl.use(tool, arguments, gated=tool.requires_approval)))
         if not isinstance(tool, TermTool):
             return made
-        if not gated:
-            task = dsl.field(dsl.field("checked", "arguments"), "task")
-            made = _used(record(value=task, error=literal(None)))
         done = primitive(
             "calls.delegated", None, "use", on(clipped(dsl.field("use", "text")), tool.term)
         )
         return chain([("use", made)], when(dsl.field("use", "ok"), done, "use"))
+
+
+def gated(term: Term) -> Term:
+    """With every call that a model proposes waiting for a decision."""
+
+    def gate(node: Term) -> Term:
+        if not (isinstance(node, Combinator) and node.op is CombinatorOp.CALL):
+            return node
+        data = {**node.data, "gated": True}
+        return node.model_copy(update={"data": data}) if "proposed" in data else node
+
+    return rewrite(term, gate)
 
 
 def _used(attempted: Expr) -> Term:

@@ -15,7 +15,7 @@ from fsm_llm.stdlib.agents import AgentConfig
 from fsm_llm.stdlib.builder.artifacts import examine
 from fsm_llm.stdlib.builder.machine import builder_machine
 from fsm_llm.tools import Tool
-from fsm_llm.types import InputError, Record, RunFailedError
+from fsm_llm.types import InputError, Record, RunFailedError, refuse_misspelt
 
 _SKIP = ("", "build", "build it", "skip", "go on")
 _AGREE = ("y", "yes", "ok", "okay", "fine", "good", "looks good", "save", "save it", "done")
@@ -42,6 +42,15 @@ class MetaBuilderResult:
         definition = inspect_definition(self.artifact).definition
         return list(dict.fromkeys(x[0] for x in tools_in(definition))) if definition else []
 
+    @property
+    def inputs(self) -> list[str]:
+        """The values that no step writes, which a workflow is to start with."""
+        fields, states = self.artifact.get("fields", {}), self.artifact.get("states", {})
+        unwritten = [
+            x for x, own in fields.items() if own == {"source": "host"} and x not in states
+        ]
+        return unwritten if self.artifact_type == "workflow" else []
+
 
 class MetaBuilderAgent:
     """The other keywords are `Program`'s."""
@@ -54,6 +63,7 @@ class MetaBuilderAgent:
         max_repairs: int = 3,
         **settings: Any,
     ) -> None:
+        refuse_misspelt(settings, ["max_questions", "max_repairs"])
         own = {"model": config.model, "temperature": config.temperature} if config else {}
         settings = {"temperature": 0.2, "max_tokens": 2000, **own, **settings}
         machine, tools = (

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from typing import Literal
 
 from fsm_llm.runtime import Term
 from fsm_llm.runtime.dsl import leaf
@@ -11,9 +12,9 @@ from fsm_llm.stdlib.parts import TEXT, several, shape
 from fsm_llm.types import Record
 
 KINDS = {
-    "fsm": "a bot that talks with a person and asks them for things",
+    "fsm": "a chat bot that asks a person for certain things, or leads them through set steps",
     "workflow": "a background process of fixed steps, waits and deadlines, with no conversation",
-    "agent": "an assistant that takes any request, and chooses for itself among tools",
+    "agent": "an open-ended assistant with no set questions, which chooses among tools",
 }
 RULES = (
     "Steps run in order. A jump leaves that order when its rule holds, and goes to a step by its "
@@ -102,7 +103,12 @@ def sorting() -> Term:
     listed = "\n".join(f"- {name}: {what}" for name, what in KINDS.items())
     system = f'Say what is to be built.\n{listed}\nReply in JSON: {{"kind": ...}}'
     schema = shape(kind={"enum": list(KINDS)})
-    return leaf("{wish}", system=system, schema=schema, temperature=0, name="sort")
+    examples: list[tuple[Literal["user", "assistant"], str]] = []
+    for kind, (_, _, wish, _) in _DRAFTS.items():
+        examples += [("user", wish), ("assistant", json.dumps({"kind": kind}))]
+    return leaf(
+        "{wish}", system=system, examples=examples, schema=schema, temperature=0, name="sort"
+    )
 
 
 def questioning() -> Term:

@@ -13,7 +13,7 @@ from fsm_llm.stdlib.agents.toolbox import AnyTools, TermTool, Toolbox
 from fsm_llm.stdlib.builder import blueprints
 from fsm_llm.stdlib.builder.artifacts import findings
 from fsm_llm.stdlib.builder.prompts import RULES
-from fsm_llm.stdlib.charts import Chart, Delay, count, get, listed, one_more
+from fsm_llm.stdlib.charts import Chart, Delay, count, fixed, get, listed, one_more
 from fsm_llm.stdlib.patterns.binding import bound
 from fsm_llm.tools import Tool
 from fsm_llm.types import ConfigurationError, Record, require_count
@@ -68,7 +68,9 @@ def agent_creation(
     checking.then(chart.final("invalid", error={"cat": ["no valid design: ", get("found.errors")]}))
     done = chart.final("done", output={"answer": get("answer")})
     running.on("done.made", done, set={"answer": get("_event.data.output.answer")})
-    running.after(timeout, chart.final("late", error="the machine that was made took too long"))
+    running.after(
+        fixed(timeout), chart.final("late", error="the machine that was made took too long")
+    )
     examine = Tool(_examine, "examine_design", idempotent=True)
     return bound(chart, [*box.tools.values(), examine], settings)
 

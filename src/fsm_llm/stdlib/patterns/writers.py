@@ -9,10 +9,10 @@ from typing import Any
 from fsm_llm.machine import FSMDefinition
 from fsm_llm.machine.actions import Action
 from fsm_llm.program import Program
-from fsm_llm.runtime.dsl import abs_, call, chain, field, fmap, leaf, peek, record
+from fsm_llm.runtime.dsl import abs_, call, chain, field, fmap, leaf, peek, primitive, record
 from fsm_llm.stdlib.agents import Agent
 from fsm_llm.stdlib.agents.toolbox import AnyTools, TermTool, Toolbox
-from fsm_llm.stdlib.charts import Chart, Delay, StateBuilder, count, get, listed, one_more
+from fsm_llm.stdlib.charts import Chart, Delay, StateBuilder, count, fixed, get, listed, one_more
 from fsm_llm.stdlib.parts import TEXT, at, shape, text
 from fsm_llm.stdlib.patterns.binding import bound
 from fsm_llm.tools import as_tool
@@ -24,8 +24,13 @@ _FOUND = {"var": ["found", " nothing"]}
 
 def tool_writer(tools: AnyTools, *, max_rounds: int = 10, **settings: Any) -> Program:
     """It writes, and uses tools until it has an answer. Each round emits SYSTEM_MESSAGE."""
-    box = Toolbox.of(tools, rounds=max_rounds)
+    box = _box(tools, max_rounds)
     return bound(_writer(box), box.tools.values(), settings)
+
+
+def _box(tools: AnyTools, max_rounds: int) -> Toolbox:
+    require_count("max_rounds", max_rounds, 1)
+    return Toolbox.of(tools, rounds=max_rounds)
 
 
 def _writer(box: Toolbox) -> Chart:
@@ -66,7 +71,7 @@ def reflection(
 ) -> Program:
     """A writer drafts, a critic answers, and the writer drafts again. Each is a machine."""
     require_count("critiques", critiques, 1)
-    box, reviewer = Toolbox.of(tools, rounds=max_rounds), Chart("critic", ["task", "draft"])
+    box, reviewer = _box(tools, max_rounds), Chart("critic", ["task", "draft"])
     prompt = "Task: {task}\n\nDraft:\n{draft}\n\nSay briefly what would make the draft better."
     draft = {**_TASK, "draft": get("draft")}
     reading = reviewer.state("reading")
@@ -94,9 +99,9 @@ def human_approval(
 ) -> Program:
     """A writer, each of whose calls waits for APPROVE or REFUSE with the number of its `request`.
 
-    APPROVE may bring other `arguments`, and REFUSE a `reason`. No USER_MESSAGE approves anything.
+    APPROVE may change some `arguments`, and REFUSE a `reason`. No USER_MESSAGE approves anything.
     """
-    given = Toolbox.of(tools, rounds=max_rounds)
+    given = _box(tools, max_rounds)
     if not given.tools:
         raise ConfigurationError("human_approval needs a tool to approve")
     # The chart is the gate here, so nobody is asked twice.
@@ -118,13 +123,14 @@ def human_approval(
     choosing.then(waiting, when=has_more, set={"call": due, **one_more("request")}).then(telling)
 
     is_meant = {"==": [get("_event.data.request"), get("request")]}
-    arguments = {"var": ["_event.data.arguments", get("call.arguments")]}
-    waiting.on("APPROVE", using, when=is_meant, set={"arguments": arguments})
+    changes = {"var": ["_event.data.arguments", get("_event.data.parameters")]}
+    waiting.on("APPROVE", using, when=is_meant, set={"changes": changes})
     waiting.on("REFUSE", refusing, when=is_meant, set={"reason": get("_event.data.reason")})
-    waiting.after(timeout, refusing, set={"reason": "Nobody decided in time."})
+    waiting.on("APPROVE", do=asks[0]).on("REFUSE", do=asks[0])  # of another request: ask again
+    waiting.after(fixed(timeout), refusing, set={"reason": "Nobody decided in time."})
     onward = {"uses": {"merge": [listed("uses"), [get("use")]]}, **one_more("number")}
-    own = {"name": get("call.name"), "arguments": get("arguments")}
-    using.invoke(box.use(record(name="name", arguments="arguments")), own, into="use")
+    amended = primitive("calls.amended", None, "call", "changes")
+    using.invoke(box.use(amended), {"call": get("call"), "changes": get("changes")}, into="use")
     refusal = record(text=text("A person has refused this call. {reason}"))
     refusing.invoke(refusal, {"reason": get("reason")}, into="use")
     for state in (using, refusing):
@@ -142,8 +148,10 @@ def collaboration(workers: Mapping[str, Any], *, max_rounds: int = 8, **settings
     `answer` in its output. The planner reads its docstring, system prompt or description.
     """
     require_count("max_rounds", max_rounds, 1)
-    if not workers or {*workers} & {"planning", "summarizing", "done"}:
-        raise ConfigurationError("give it workers, and name none planning, summarizing or done")
+    if not isinstance(workers, Mapping) or not workers:
+        raise ConfigurationError("workers takes a dict from name to worker")
+    if {*workers} & {"planning", "summarizing", "done"}:
+        raise ConfigurationError("name no worker planning, summarizing or done")
     chart, tools, specs = Chart("collaboration", ["task"]), [], []
     planning = chart.state("planning", max_visits=max_rounds + 1)
     order, may_go_on = get("order.arguments.task"), {"<": [count("rounds"), max_rounds]}

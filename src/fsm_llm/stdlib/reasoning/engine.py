@@ -27,6 +27,7 @@ from fsm_llm.types import (
     ReasoningClassificationError,
     ReasoningExecutionError,
     Record,
+    refuse_misspelt,
     require_count,
 )
 
@@ -98,6 +99,7 @@ class ReasoningEngine:
         max_retries: int = 3,
         **settings: Any,
     ) -> None:
+        refuse_misspelt(settings, ["strategy", "max_retries"])
         machine = reasoning_machine(strategy, max_retries)
         self.program = Program.from_fsm(machine, model=model, **settings)
         self._keeps_runs = settings.get("session") is not None
@@ -113,8 +115,8 @@ class ReasoningEngine:
         run_id: str | None = None,
     ) -> Solved:
         """The solution, and how it was found. A `run_id` that exists goes on where it stopped."""
-        started = self.program.start(_context(problem, initial_context), conversation_id=run_id)
-        return self._solved(started, run_id)
+        context = _context(problem, initial_context)
+        return self._solved(self.program.start(context, conversation_id=run_id), context, run_id)
 
     async def asolve_problem(
         self,
@@ -124,9 +126,12 @@ class ReasoningEngine:
         run_id: str | None = None,
     ) -> Solved:
         context = _context(problem, initial_context)
-        return self._solved(await self.program.astart(context, conversation_id=run_id), run_id)
+        started = await self.program.astart(context, conversation_id=run_id)
+        return self._solved(started, context, run_id)
 
-    def _solved(self, result: Result, given_id: str | None) -> Solved:
+    def _solved(self, result: Result, context: Record, given_id: str | None) -> Solved:
+        if given_id and result.context.get("problem", context["problem"]) != context["problem"]:
+            raise InputError(f"run {given_id!r} was begun with another problem; choose another id")
         if not self._keeps_runs and given_id is None:
             self.program.runs.delete(str(result.conversation_id))
         if isinstance(result.error, BudgetExceededError):
