@@ -28,7 +28,7 @@ def bot(to="Too young"):
 
 def test_it_asks_drafts_repairs_shows_and_takes_a_change():
     model = Stage(
-        sort={"kind": "fsm"},
+        sort={"kind": "dialog"},
         question=[{"question": "From what age?"}, {"question": ""}],
         draft_fsm=[bot("yuong"), "{broken", bot()],
     )
@@ -50,7 +50,7 @@ def test_it_asks_drafts_repairs_shows_and_takes_a_change():
 
 
 def test_a_draft_that_stays_wrong_is_given_up_within_the_bound():
-    builder = MetaBuilderAgent(oracle=(model := Stage(sort={"kind": "fsm"}, draft_fsm=bot("x"))))
+    builder = MetaBuilderAgent(oracle=(model := Stage(sort={"kind": "dialog"}, draft_fsm=bot("x"))))
     result = asyncio.run(builder.arun("A bot"))
     assert (result.is_valid, len(model.requests)) == (False, 5)
     assert builder.explain().calls.most >= 5
@@ -58,7 +58,7 @@ def test_a_draft_that_stays_wrong_is_given_up_within_the_bound():
 
 def test_a_provider_that_is_down_is_no_bad_draft():
     with pytest.raises(Exception, match="down"):
-        MetaBuilderAgent(oracle=ScriptedOracle({"kind": "fsm"}, ProviderError("down"))).run("A bot")
+        MetaBuilderAgent(oracle=ScriptedOracle({"kind": "dialog"}, ProviderError("down"))).run("A bot")
 
 
 def test_a_workflow_waits_and_times_out():
@@ -96,7 +96,7 @@ def test_an_agent_is_a_bot_that_uses_the_tools_it_names():
     numbers = [{"name": name, "type": "number"} for name in "ab"]
     tools = [{"name": "add", "description": "Adds.", "parameters": numbers}]
     draft = {"name": "sums", "instructions": "Be exact.", "tools": tools}
-    result = MetaBuilderAgent(oracle=Stage(sort={"kind": "agent"}, draft_agent=draft)).run("Sums")
+    result = MetaBuilderAgent(oracle=Stage(sort={"kind": "assistant"}, draft_agent=draft)).run("Sums")
     model = ScriptedOracle({"task": "1+2"}, adding(), "It is 3.")
     sums = Program.from_fsm(result.artifact, tools={"add": lambda a, b: a + b}, oracle=model)
     assert sums.start().value == "What can I do for you?"
@@ -113,7 +113,7 @@ def test_an_agent_is_a_bot_that_uses_the_tools_it_names():
 def test_the_command_writes_a_new_file_that_validates(words, typed, file):
     def answer(body):
         wanted = body["response_format"]["json_schema"]["schema"]["properties"]
-        return next(x for x in ({"kind": "fsm"}, {"question": "Why?"}, bot()) if {*x} == {*wanted})
+        return next(x for x in ({"kind": "dialog"}, {"question": "Why?"}, bot()) if {*x} == {*wanted})
 
     with ChatServer(answer, strict=True) as server:
         command = [sys.executable, "-m", "fsm_llm", "meta", "-m", "openai/x", *words]

@@ -18,7 +18,7 @@ _HOW = (
 )
 _WHEN = (
     "Never guess what a tool can tell you. "
-    'Once the results are enough, or if no tool is about this, reply {"answer": "your answer"}.'
+    'Once the results are enough, reply {"answer": "your answer"}.'
 )
 _NO_MORE = "Use no more tools. Answer with what you have."
 

@@ -24,7 +24,7 @@ def builder_machine(max_questions: int = 2, max_repairs: int = 3) -> FSMDefiniti
 
     opening.then(sorting, when=get("wish")).then(listening)
     listening.on("SAY", sorting, set={"wish": _SAID})
-    sorting.invoke(field(prompts.sorting(), "kind"), wish, into="kind")
+    sorting.invoke(prompts.sorting(), wish, into="kind")
     may_ask = {"and": [get("talks"), {"<": [count("asked"), max_questions]}]}
     sorting.then(questioning, when=may_ask).then(drafting)
     questioning.invoke(field(prompts.questioning(), "question"), wish, into="question")

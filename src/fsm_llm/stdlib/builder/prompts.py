@@ -6,16 +6,18 @@ import json
 from typing import Literal
 
 from fsm_llm.runtime import Term
-from fsm_llm.runtime.dsl import leaf
+from fsm_llm.runtime.dsl import case_, field, leaf, literal
 from fsm_llm.stdlib.builder import blueprints
 from fsm_llm.stdlib.parts import TEXT, several, shape
 from fsm_llm.types import Record
 
-KINDS = {
-    "fsm": "a chat bot that asks a person for certain things, or leads them through set steps",
-    "workflow": "a background process of fixed steps, waits and deadlines, with no conversation",
-    "agent": "an open-ended assistant with no set questions, which chooses among tools",
-}
+# Each kind, with the word that the model knows it by: it takes any bot for an "agent".
+KINDS = {"fsm": "dialog", "workflow": "workflow", "agent": "assistant"}
+_SORTING = """Say what is to be built.
+- dialog: a bot that asks a person for certain things, or leads them through set steps
+- workflow: a background process of fixed steps, waits and deadlines, with no conversation
+- assistant: an assistant with no set questions, which answers any request by choosing among tools
+Reply in JSON: {"kind": ...}"""
 RULES = (
     "Steps run in order. A jump leaves that order when its rule holds, and goes to a step by its "
     "name. An end step stops; a step after it runs only if a jump leads there. {name} in a text "
@@ -100,15 +102,14 @@ _DRAFTS: dict[str, tuple[str, Record, str, Record]] = {
 
 
 def sorting() -> Term:
-    listed = "\n".join(f"- {name}: {what}" for name, what in KINDS.items())
-    system = f'Say what is to be built.\n{listed}\nReply in JSON: {{"kind": ...}}'
-    schema = shape(kind={"enum": list(KINDS)})
     examples: list[tuple[Literal["user", "assistant"], str]] = []
     for kind, (_, _, wish, _) in _DRAFTS.items():
-        examples += [("user", wish), ("assistant", json.dumps({"kind": kind}))]
-    return leaf(
-        "{wish}", system=system, examples=examples, schema=schema, temperature=0, name="sort"
+        examples += [("user", wish), ("assistant", json.dumps({"kind": KINDS[kind]}))]
+    schema = shape(kind={"enum": list(KINDS.values())})
+    said = leaf(
+        "{wish}", system=_SORTING, examples=examples, schema=schema, temperature=0, name="sort"
     )
+    return case_(field(said, "kind"), {word: literal(kind) for kind, word in KINDS.items()})
 
 
 def questioning() -> Term:
