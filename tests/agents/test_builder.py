@@ -58,7 +58,9 @@ def test_a_draft_that_stays_wrong_is_given_up_within_the_bound():
 
 def test_a_provider_that_is_down_is_no_bad_draft():
     with pytest.raises(Exception, match="down"):
-        MetaBuilderAgent(oracle=ScriptedOracle({"kind": "dialog"}, ProviderError("down"))).run("A bot")
+        MetaBuilderAgent(oracle=ScriptedOracle({"kind": "dialog"}, ProviderError("down"))).run(
+            "A bot"
+        )
 
 
 def test_a_workflow_waits_and_times_out():
@@ -96,7 +98,9 @@ def test_an_agent_is_a_bot_that_uses_the_tools_it_names():
     numbers = [{"name": name, "type": "number"} for name in "ab"]
     tools = [{"name": "add", "description": "Adds.", "parameters": numbers}]
     draft = {"name": "sums", "instructions": "Be exact.", "tools": tools}
-    result = MetaBuilderAgent(oracle=Stage(sort={"kind": "assistant"}, draft_agent=draft)).run("Sums")
+    result = MetaBuilderAgent(oracle=Stage(sort={"kind": "assistant"}, draft_agent=draft)).run(
+        "Sums"
+    )
     model = ScriptedOracle({"task": "1+2"}, adding(), "It is 3.")
     sums = Program.from_fsm(result.artifact, tools={"add": lambda a, b: a + b}, oracle=model)
     assert sums.start().value == "What can I do for you?"
@@ -113,7 +117,9 @@ def test_an_agent_is_a_bot_that_uses_the_tools_it_names():
 def test_the_command_writes_a_new_file_that_validates(words, typed, file):
     def answer(body):
         wanted = body["response_format"]["json_schema"]["schema"]["properties"]
-        return next(x for x in ({"kind": "dialog"}, {"question": "Why?"}, bot()) if {*x} == {*wanted})
+        return next(
+            x for x in ({"kind": "dialog"}, {"question": "Why?"}, bot()) if {*x} == {*wanted}
+        )
 
     with ChatServer(answer, strict=True) as server:
         command = [sys.executable, "-m", "fsm_llm", "meta", "-m", "openai/x", *words]
@@ -124,3 +130,22 @@ def test_the_command_writes_a_new_file_that_validates(words, typed, file):
         before = Path(file).read_text()
         again = subprocess.run([*command, "-o", file], input=typed, capture_output=True, text=True)
     assert (again.returncode, Path(file).read_text()) == (2, before)
+
+
+def test_a_branch_that_is_written_first_is_still_only_a_branch():
+    age = {
+        "name": "ask",
+        "kind": "ask",
+        "question": "Age?",
+        "fields": [{"name": "age", "type": "number"}],
+    }
+    steps = [
+        {**age, "jumps": [{"when": "age < 18", "to": "young"}]},
+        {"name": "young", "kind": "end", "say": "No."},
+        {"name": "welcome", "kind": "end", "say": "Come in."},
+    ]
+    model = Stage(sort={"kind": "dialog"}, draft_fsm={"name": "gym", "steps": steps})
+    flow = MetaBuilderAgent(oracle=model).run("A gym's door").artifact
+    for years, reply in ((12, "No."), (30, "Come in.")):
+        bot = Program.from_fsm(flow, oracle=ScriptedOracle({"age": years}))
+        assert bot.invoke(str(years), conversation_id=bot.start().conversation_id).value == reply

@@ -10,7 +10,7 @@ from tests.bots import ROOT
 from tests.servers import ChatServer, Reply
 
 ARGUMENTS = {
-    "height": {"mountain": "Triglav"},
+    "height": {"mountain": "Oskel"},
     "stock": {"item": "teapots"},
     "order": {"item": "kettle", "quantity": 12},
     "refund": {"order_id": 1002, "euros": 240},

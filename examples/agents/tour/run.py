@@ -6,14 +6,15 @@ from pydantic import BaseModel
 
 from fsm_llm import AgentGraphBuilder, ChainStep, EvaluationResult, create_agent, tool
 
-HEIGHTS = {"mont blanc": 4806, "triglav": 2864, "olympus": 2918}
-TASK = "How many metres higher is Mont Blanc than Triglav?"
+# Made up, so that a model cannot answer from memory.
+HEIGHTS = {"varn": 4806, "oskel": 2864, "tirra": 2918}
+TASK = "How many metres higher is the mountain Varn than the mountain Oskel?"
 
 
 @tool(idempotent=True)
 def height(mountain: str) -> int:
     """Give a mountain's height in metres."""
-    return HEIGHTS[mountain.lower()]
+    return HEIGHTS[mountain.lower().split()[-1]]
 
 
 @tool(idempotent=True)
@@ -92,8 +93,8 @@ TOUR = {
         checker_instructions="A sign must name the danger, and say what to do.",
         max_revisions=1,
     ),
-    "swarm": (swarm, "How high is Olympus?"),
-    "graph": (graph, "How high is Triglav?"),
+    "swarm": (swarm, "How high is the mountain Tirra?"),
+    "graph": (graph, "How high is the mountain Oskel?"),
 }
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import os
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from fsm_llm.host.settings import load_dotenv
@@ -65,7 +66,7 @@ class Models:
         with self._lock:
             if name not in self._connected:
                 if self.reason and not override:
-                    log.warning("using the model %s: %s", name, self.reason)
+                    _announce(name, self.reason)
                 options = self._options.get(name) or self._options_for(name)
                 self._connected[name] = connect(name, **options)
             return self._connected[name]
@@ -127,3 +128,9 @@ class _PromptOracle:
 
     async def aask(self, request: Request, watcher: Watcher) -> Json:
         return await call_async(self.ask, request, watcher)
+
+
+@cache
+def _announce(name: str, reason: str) -> None:
+    """Once, however many programs a process makes."""
+    log.warning("using the model %s: %s", name, reason)

@@ -46,8 +46,9 @@ from fsm_llm.stdlib.parts import (
 )
 from fsm_llm.types import require_count
 
-_ADMIT = f"If it cannot be done, begin your answer with {FAILED}, and say why."
-_WITHIN = "It is part of this task: {task}\n\nDone so far:\n{so_far}"
+_ADMIT = f"If your work cannot be done, begin your answer with {FAILED}, and say why."
+# The step comes last, or a small model goes on until it has done the whole task.
+_WITHIN = "For background, others are working on this: {task}\n\nDone so far:\n{so_far}"
 
 
 def plan_execute(tools: AnyTools = None, max_replans: int = 2, max_steps: int = 5) -> Term:
@@ -156,7 +157,7 @@ def _planner(box: Toolbox, name: str, prompt: str, most: int, **more: object) ->
 
 def _in_order(most: int, do: Callable[[Term], Term], needs_all: Expr) -> Term:
     """The steps of `plan`: until one fails, or unless it `needs_all`, until one works."""
-    told = text(f"Do just this step: {{part}}\n\n{_WITHIN}\n\n{_ADMIT}")
+    told = text(f"{_WITHIN}\n\n{_ADMIT}\nDo only this step, and report its result: {{part}}")
     is_as_needed = rule({"==": [{"var": "a"}, {"var": "b"}]}, record(a="worked", b="needs_all"))
     one = chain(
         [

@@ -71,13 +71,22 @@ class Drafting:
         names = [each["name"] for each in self._steps]
         self.faults += (f"two steps are named {x!r}" for x in {*names} if names.count(x) > 1)
         states = {
-            step["name"]: getattr(self, f"_{step['kind']}")(step, following)
-            for step, following in zip(self._steps, [*names[1:], _END], strict=True)
+            step["name"]: getattr(self, f"_{step['kind']}")(step, self._following(number))
+            for number, step in enumerate(self._steps)
         }
         if self._steps[-1]["kind"] != "end":
             states.setdefault(_END, self._end({"say": "Done."}, ""))
         top = {"name": self._name, "version": "5", "initial_state": names[0]}
         return {**top, "fields": self.fields, "states": states}
+
+    def _following(self, number: int) -> str:
+        """A step that is jumped to is for that case alone, even if it is written next."""
+        step, later = self._steps[number], [each["name"] for each in self._steps[number + 1 :]]
+        branches = {slug(each["to"]) for each in step.get("jumps", ())}
+        if step.get("event", "").strip() and step["on_timeout"].strip():
+            branches.add(slug(step["on_timeout"]))
+        later += [_END] * (self._steps[-1]["kind"] != "end")
+        return next((name for name in later if name not in branches), later[0] if later else _END)
 
     def _ask(self, step: Record, following: str) -> Record:
         keys = [slug(each["name"]) for each in step["fields"]]
