@@ -158,7 +158,8 @@ def reflexion(
     require_count("max_reflections", max_reflections, 0)
     told = "Task: {task}\n\nWhat was done:\n{done}\n\nAnswer: {trial.answer}\n\n"
     judge: Term = leaf(
-        told + "Is the answer right and complete? Say why in a sentence, then give your verdict.",
+        told + "Is the answer right and complete? Say why in a sentence, then give your verdict. "
+        'Reply in JSON: {{"feedback": "...", "passed": true or false}}',
         schema=VERDICT,
         temperature=0,
         name="evaluate",

@@ -120,7 +120,8 @@ def debate(
         speech = leaf(asked + prompt, system=persona, name=kind)
         speeches += [("so_far", digest("steps")), ("steps", concat("steps", note(kind, speech)))]
     judge = leaf(
-        asked + "Give the answer that the debate supports, and say whether that is settled.",
+        asked + "Give the answer that the debate supports, and say whether that is settled. "
+        'Reply in JSON: {{"answer": "...", "settled": true or false}}',
         system=judge_persona or "You judge a debate fairly.",
         schema=shape(answer=TEXT, settled={"type": "boolean"}),
         temperature=0,
@@ -158,7 +159,8 @@ def maker_checker(
         raise ConfigurationError("quality_threshold is a number from 0 to 1")
     check = leaf(
         "Task: {task}\n\nDraft:\n{draft}\n\nSay briefly what must change, if anything. "
-        "Then score the draft, from 0 (useless) to 10 (flawless).",
+        "Then score the draft, from 0 (useless) to 10 (flawless). "
+        'Reply in JSON: {{"feedback": "...", "score": ...}}',
         system=checker_instructions,
         schema=shape(feedback=TEXT, score={"enum": list(range(11))}),
         temperature=0,

@@ -75,7 +75,8 @@ def _validation(strategy: str) -> Term:
         )
     judge = leaf(
         "Problem: {problem}\n\nProposed answer: {answer}\n\n"
-        "Does this answer the problem, with no clear mistake? Say why in a sentence, then decide.",
+        "Does this answer the problem, with no clear mistake? Say why in a sentence, then decide. "
+        'Reply in JSON: {{"reason": "...", "is_valid": true or false}}',
         schema=shape(reason=TEXT, is_valid={"type": "boolean"}),
         temperature=0,
         name="validate",

@@ -123,7 +123,8 @@ def stage(strategy: str, name: str) -> Term:
     if name == "extract_elements":
         todo = (
             "Write the one arithmetic expression whose value answers the problem. Use numbers, "
-            "+ - * / ** and brackets. Do not work it out."
+            "+ - * / ** and brackets. Do not work it out. Reply in JSON, such as "
+            '{{"quantities": "4 bags of 9 nuts, 5 eaten", "expression": "4 * 9 - 5"}}'
         )
         schema = shape(quantities=TEXT, expression=TEXT)
         ask = leaf(_SO_FAR + todo, system=_SYSTEM, schema=schema, temperature=0, name=name)
