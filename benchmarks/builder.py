@@ -26,25 +26,31 @@ WISHES = {
         "A bot that takes a pizza order: the size, the topping and the address.",
         "When an invoice is sent, wait 14 days for the payment, and else send a reminder.",
         "A bot for a gym: ask for name and age, and turn away anyone under 18.",
-    ],
-    "test": [
         "A bot that books a dentist's appointment: it asks for the patient's name and a date.",
         "A survey bot that asks for a score from 1 to 10, and if it is under 7, what was wrong.",
         "Expense claims: notify the manager, wait up to 3 days for approval, then pay the claim.",
         "A support bot that takes an email and a description of the problem, and opens a ticket.",
         "An assistant that answers travel questions with a weather tool and a currency converter.",
     ],
+    "test": [
+        "A bot for a vet's surgery that asks for the owner's name, the kind of pet and a day.",
+        "A bot that asks how many guests are coming, and sends parties of over 8 to the phone.",
+        "New hires: create an account, wait a week for the signed contract, then order a laptop.",
+        "A bot that asks for a parcel's number, looks it up, and says where the parcel is.",
+        "An assistant for a cook, which can search recipes and convert units.",
+    ],
 }
 _VALUES = {"date": "2031-05-04", "time": "10:30", "email": "a@example.com"}
-_MESSAGE = f"yes, 20 things, {' '.join(_VALUES.values())}"
+_NUMBERS = (2, 200)  # to take both sides of a comparison
 
 
-def runs_to_an_end(result: MetaBuilderResult) -> bool:
+def runs_to_an_end(result: MetaBuilderResult, number: int) -> bool:
     definition, clock = load_definition(result.artifact), SimulatedClock()
     fields: Record = result.artifact["fields"]
+    message = f"yes, {number} things, {' '.join(_VALUES.values())}"
 
     def value(name: str) -> Json:
-        by_type = {"number": 20, "boolean": True}.get(fields[name].get("type"), "things")
+        by_type = {"number": number, "boolean": True}.get(fields[name].get("type"), "things")
         return _VALUES.get(fields[name].get("format"), by_type)
 
     def model(request: Request) -> Json:
@@ -53,13 +59,13 @@ def runs_to_an_end(result: MetaBuilderResult) -> bool:
 
     tools = dict.fromkeys(result.tools, lambda **arguments: True)
     program = Program.from_fsm(definition, tools=tools, oracle=FunctionOracle(model), clock=clock)
-    step = program.start({k: 20 for k, own in fields.items() if own == {"source": "host"}})
+    step = program.start({k: number for k, own in fields.items() if own == {"source": "host"}})
     run = str(step.conversation_id)
     for _ in range(20):
         if step.status != "waiting" or step.value == "Fine.":  # an agent answers, and goes on
             return step.status != "failed"
         if step.value:
-            step = program.invoke(_MESSAGE, conversation_id=run)
+            step = program.invoke(message, conversation_id=run)
             continue
         for event in events_of(definition):
             program.runs.send(run, event)
@@ -84,7 +90,7 @@ def main() -> None:
             continue
         print(to_text(load_definition(result.artifact), "compact"))
         try:
-            good += (ends := runs_to_an_end(result))
+            good += (ends := all(runs_to_an_end(result, each) for each in _NUMBERS))
             print("It runs.\n" if ends else "It does not come to an end.\n", flush=True)
         except FSMError as error:
             print(f"It fails: {error}\n", flush=True)

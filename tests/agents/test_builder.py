@@ -76,6 +76,7 @@ def test_a_workflow_waits_and_times_out():
             "name": "b",
             "kind": "wait",
             "event": "paid",
+            "on_event": "c",
             "timeout": "3 days",
             "on_timeout": "d",
             "jumps": [{"when": "sum < 5", "to": "d"}],
@@ -130,6 +131,33 @@ def test_the_command_writes_a_new_file_that_validates(words, typed, file):
         before = Path(file).read_text()
         again = subprocess.run([*command, "-o", file], input=typed, capture_output=True, text=True)
     assert (again.returncode, Path(file).read_text()) == (2, before)
+
+
+def test_a_timeout_cannot_stand_in_for_the_event():
+    wait = {"name": "wait", "kind": "wait", "event": "approved", "timeout": "3d", "jumps": []}
+    ends = [{"name": name, "kind": "end", "say": name} for name in ("pay", "lapse")]
+    drafts = [
+        {"name": "claim", "steps": [{**wait, "on_event": "pay", "on_timeout": late}, *ends]}
+        for late in ("pay", "lapse")
+    ]
+    model = Stage(sort={"kind": "workflow"}, draft_workflow=drafts)
+    result = MetaBuilderAgent(oracle=model).run("Pay a claim once it is approved")
+    assert "even if 'approved' never comes" in model.prompts("draft_workflow")[1]
+    assert result.artifact["states"]["wait"]["after"] == {"3d": "lapse"}
+
+
+@pytest.mark.parametrize(("rule", "is_valid"), [("score < 7", False), ("tip < 0", True)])
+def test_a_step_may_jump_to_itself_only_on_what_it_can_change(rule, is_valid):
+    def ask(name, *jumps):
+        fields = [{"name": name, "type": "number"}]
+        step = {"name": f"get_{name}", "kind": "ask", "question": "?", "fields": fields}
+        return {**step, "jumps": list(jumps)}
+
+    steps = [ask("score"), ask("tip", {"when": rule, "to": "get_tip"})]
+    model = Stage(sort={"kind": "dialog"}, draft_fsm={"name": "survey", "steps": steps})
+    result = MetaBuilderAgent(oracle=model).run("A survey")
+    assert result.is_valid == is_valid
+    assert any("jumps to itself" in each for each in result.validation_errors) != is_valid
 
 
 def test_a_branch_that_is_written_first_is_still_only_a_branch():

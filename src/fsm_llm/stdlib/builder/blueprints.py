@@ -38,7 +38,7 @@ def schema(kinds: Sequence[str], tools: Sequence[str] = ()) -> Record:
             **jumps,
         },
         "write": {"prompt": TEXT},
-        "wait": {"event": TEXT, "timeout": TEXT, "on_timeout": TEXT, **jumps},
+        "wait": {"event": TEXT, "on_event": TEXT, "timeout": TEXT, "on_timeout": TEXT, **jumps},
         "end": {"say": TEXT},
     }
     steps = [shape(name=TEXT, kind={"const": kind}, **own[kind]) for kind in kinds]
@@ -83,8 +83,8 @@ class Drafting:
         """A step that is jumped to is for that case alone, even if it is written next."""
         step, later = self._steps[number], [each["name"] for each in self._steps[number + 1 :]]
         branches = {slug(each["to"]) for each in step.get("jumps", ())}
-        if step.get("event", "").strip() and step["on_timeout"].strip():
-            branches.add(slug(step["on_timeout"]))
+        if step.get("event", "").strip() and step["on_event"].strip():
+            return slug(step["on_event"])
         later += [_END] * (self._steps[-1]["kind"] != "end")
         return next((name for name in later if name not in branches), later[0] if later else _END)
 
@@ -124,8 +124,13 @@ class Drafting:
             moves = [{**each, **keep} for each in (*jumps, _to(following, []))]
             state["on"] = {slug(event).upper(): moves}
         if seconds_in(delay := step["timeout"].strip()):
-            late = step["on_timeout"].strip() if event else ""
-            state["after"] = {delay: slug(late) if late else following}
+            named = step["on_timeout"].strip() if event else ""
+            state["after"] = {delay: (late := slug(named) if named else following)}
+            if event and late == following:  # silence must not pass for an approval
+                self.faults.append(
+                    f"step {step['name']!r} goes on to {late!r} even if {event!r} never comes; "
+                    "add a last step for that case, and name it in on_timeout"
+                )
         elif not event:
             self.faults.append(f"step {step['name']!r} needs an event, or a timeout such as 2h")
         return state
@@ -142,6 +147,11 @@ class Drafting:
                 name, sign = slug(match[1]), "==" if match[2] == "=" else match[2]
                 path = within + name if within and name not in self.fields else self._read(name)
                 test = {"logic": {sign: [{"var": path}, self._operand(match[3])]}}
+                if slug(jump["to"]) == step["name"] and not _writes(step, name):
+                    self.faults.append(
+                        f"step {step['name']!r} jumps to itself for ever, for it cannot change "
+                        f"{name!r}; put the jump in the step that gives {name!r}"
+                    )
             elif step["kind"] != "ask":
                 cure = 'write a comparison such as "total > 100"'
                 self.faults.append(f"step {step['name']!r}: {jump['when']!r} is no rule; {cure}")
@@ -179,6 +189,11 @@ class Drafting:
         pieces = enumerate(_HOLE.split(text))
         parts = [{"var": self._read(slug(x))} if n % 2 else x for n, x in pieces if x]
         return parts[0] if len(parts) == 1 else {"cat": parts}
+
+
+def _writes(step: Record, name: str) -> bool:
+    asked = [slug(each["name"]) for each in step.get("fields", ())]
+    return step["kind"] == "wait" or name in (step["name"], *asked)
 
 
 def _to(target: str, conditions: list[Record]) -> Record:

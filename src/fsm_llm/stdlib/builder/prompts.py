@@ -15,7 +15,7 @@ from fsm_llm.types import Record
 KINDS = {"fsm": "dialog", "workflow": "workflow", "agent": "assistant"}
 _SORTING = """Say what is to be built.
 - dialog: a bot that asks a person for certain things, or leads them through set steps
-- workflow: a background process of fixed steps, waits and deadlines, with no conversation
+- workflow: a background process of fixed steps, waits and deadlines; it is no bot
 - assistant: an assistant with no set questions, which answers any request by choosing among tools
 Reply in JSON: {"kind": ...}"""
 RULES = (
@@ -58,6 +58,7 @@ _WORKFLOW = {
             "name": "await_return",
             "kind": "wait",
             "event": "returned",
+            "on_event": "back",
             "timeout": "21d",
             "on_timeout": "letter",
             "jumps": [],
