@@ -49,7 +49,8 @@ def swarm():
 
 
 def using(pattern: str, **settings):
-    return lambda: agent(pattern=pattern, tools=[height, subtract], **settings), TASK
+    prompt = "You know no heights: look each one up with the height tool before you use it."
+    return lambda: agent(prompt, pattern=pattern, tools=[height, subtract], **settings), TASK
 
 
 def plain(pattern: str, task: str, **settings):

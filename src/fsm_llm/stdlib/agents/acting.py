@@ -132,9 +132,9 @@ def rewoo(tools: AnyTools) -> Term:
 
 _PLANNING = (
     "Plan all the tool calls that the task needs, in order, and no others. You will not see their "
-    "results. As an argument, #E1 stands for the result of the first step, #E2 for that of the "
-    'second, and so on. Reply in JSON: {"steps": [{"plan": "why", "tool": "TOOL", "arguments": '
-    "{...}}]}"
+    "results. Never guess a value that a tool can give: plan a step that gets it. As an argument, "
+    "#E1 stands for the result of the first step, #E2 for that of the second, and so on. "
+    'Reply in JSON: {"steps": [{"plan": "why", "tool": "TOOL", "arguments": {...}}]}'
 )
 
 
