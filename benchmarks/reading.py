@@ -10,20 +10,22 @@ import argparse
 import json
 import os
 import re
+from collections import Counter
 from pathlib import Path
 
 from cached import CACHE, Model
 from intents import FILE
 
-from fsm_llm import Program, aggregate_term, leaf, niah_term
+from fsm_llm import Program, aggregate_term, count_term, leaf, niah_term
 from fsm_llm.runtime import Term
 from fsm_llm.runtime.template import escape
 from fsm_llm.testing import FunctionOracle
+from fsm_llm.types import Record
 
 ROOT = Path(__file__).resolve().parents[1]
 WINDOW, ANSWER = 640, 240  # tokens
 # What fits beside the instructions, in characters.
-TRUNCATED, FIND_TAU, COUNT_TAU = 1800, 1400, 260
+TRUNCATED, FIND_TAU, COUNT_TAU, TALLY_TAU = 1800, 1400, 260, 360
 # The fact, the question, and what the answer must hold. The last has no answer in the text.
 FACTS = [
     ("The spare key is kept under the green anvil.", "Where is the spare key kept?", "anvil"),
@@ -75,8 +77,7 @@ def finding(model: Model) -> None:
     print(f"Right, of {len(FACTS)}: truncated {right[0]}, niah_term {right[1]}")
 
 
-def counting(model: Model, file: Path) -> None:
-    rows = [json.loads(line) for line in file.read_text("utf-8").splitlines()]
+def counting(model: Model, rows: list[Record]) -> None:
     text, errors = "\n".join(row["text"] for row in rows), [0, 0]
     print(f"Counting, in {len(rows)} lines of {len(text):,} characters")
     for intent, question in COUNTS.items():
@@ -90,9 +91,25 @@ def counting(model: Model, file: Path) -> None:
     print(f"Mean error: truncated {means[0]:.1f}, aggregate_term {means[1]:.1f}")
 
 
+def tallying(model: Model, rows: list[Record]) -> None:
+    """Both are given the names of the intents, and nothing else about them."""
+    text = "\n".join(row["text"] for row in rows)
+    true = Counter(row["intent"] for row in rows if row["intent"] != "oos")
+    question, labels = "Tally the requests to a bank by their intent.", sorted(true)
+    how = f"Write a line of 'intent: number' for each of: {', '.join(labels)}."
+    shown = text[: TRUNCATED - 400]  # its answer is a table, and needs the room
+    plain, _ = answer(model, truncated(question, how), shown)
+    ours, calls = answer(model, count_term(question, labels, tau=TALLY_TAU), text)
+    print(f"Tallying {len(labels)} intents; true: {[true[x] for x in labels]}")
+    for name, table in (("truncated", plain), (f"count_term, {calls} calls", ours)):
+        said = [int(m[1]) if (m := re.search(rf"\b{x}\W+(\d+)", table)) else 0 for x in labels]
+        error = sum(abs(n - true[x]) for x, n in zip(labels, said, strict=True)) / len(labels)
+        print(f"  {name}: {said}, mean error {error:.1f}", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["finding", "counting"])
+    parser.add_argument("--only", choices=["finding", "counting", "tallying"])
     parser.add_argument("--model", default="local")
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data")
     parser.add_argument("--cache", type=Path, default=CACHE, help="where answers are kept")
@@ -100,12 +117,15 @@ def main() -> None:
     os.environ["FSM_LLM_CONTEXT"] = str(WINDOW)  # the engine refuses a prompt that is longer
     model = Model(args.model, args.cache, max_tokens=ANSWER)
     print(f"{args.model}, with a window of {WINDOW} tokens")
-    if args.only != "counting":
+    if args.only in (None, "finding"):
         finding(model)
     if args.only != "finding" and not (args.data / FILE).exists():
         print(f"Counting is skipped: {args.data / FILE} is absent; name its folder with --data")
     elif args.only != "finding":
-        counting(model, args.data / FILE)
+        rows = [json.loads(line) for line in (args.data / FILE).read_text("utf-8").splitlines()]
+        for part in (counting, tallying):
+            if args.only in (None, part.__name__):
+                part(model, rows)
     print(f"{len(model.seconds)} calls, {sum(model.seconds):.0f} s")
 
 

@@ -174,7 +174,7 @@ def maker_checker(
 def _revising(system: str | None, judge: Term, revisions: int) -> Term:
     revise = leaf(
         "{task}\n\nYour last draft:\n{draft}\n\nIt was rejected: {feedback}\n\n"
-        "Write the whole of it again, mended, and nothing else.",
+        "Write a new draft that meets this. Give the draft alone, with no comment on it.",
         system=system,
         name="revise",
     )

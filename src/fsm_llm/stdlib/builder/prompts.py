@@ -82,7 +82,8 @@ _AGENT = {
 _TOOL = shape(name=TEXT, description=TEXT, parameters=several(blueprints.FIELD, 0))
 _DRAFTS: dict[str, tuple[str, Record, str, Record]] = {
     "fsm": (
-        f"You design a chat bot as a list of steps. {RULES}",
+        "You design a chat bot as a list of steps. A question is asked until all of its fields are "
+        f"given, so give each thing one field; a text can hold several of a kind. {RULES}",
         blueprints.schema(["ask", "tool", "end"]),
         "A bot that hires out bikes for a day, to people of 16 and over.",
         _BOT,

@@ -175,13 +175,14 @@ def collaboration(workers: Mapping[str, Any], *, max_rounds: int = 8, **settings
     enough = {"name": "done", "description": "Enough is known to answer.", "parameters": shape()}
     so_far, known = "Task: {task}\n\nFound so far:{found}\n\n", {**_TASK, "found": _FOUND}
     plan = leaf(
-        so_far + "Call the one worker who is needed next, or done.",
+        so_far + "Call the worker who knows what is still missing, or done. Ask nothing twice.",
         tools=[*specs, enough],
         tool_choice="required",
         name="plan",
     )
     summarizing = chart.state("summarizing")
     planning.invoke(at(plan, "calls.0"), known, into="order").then(summarizing)
-    summarizing.invoke(leaf(so_far + "Answer the task.", name="summarise"), known, into="answer")
+    summary = leaf(so_far + "Answer the task from what was found.", name="summarise")
+    summarizing.invoke(summary, known, into="answer")
     summarizing.then(chart.final("done", output={"answer": get("answer")}))
     return bound(chart, tools, settings)
