@@ -23,6 +23,7 @@ from fsm_llm.testing import SimulatedClock
 WAITING = {
     "name": "waiting",
     "initial_state": "open",
+    "fields": {"delay": {"type": "number", "source": "host"}},
     "states": {"open": {"on": {"GO": "went"}, "after": {"delay": "went"}}, "went": {}},
 }
 YEAR, SAMPLES = 365 * 86_400, 100
