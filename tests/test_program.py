@@ -189,15 +189,16 @@ def test_arguments_win_over_the_environment_and_that_over_dotenv(
     encoding, tmp_path, monkeypatch, caplog
 ):
     with ChatServer("Hi") as server:
-        lines = f"LLM_MODEL=openai/file\r\nOPENAI_BASE_URL={server.url}\r\nLLM_MAX_TOKENS=9\r\n"
+        name = f"file-{encoding}"  # a process announces each model once
+        lines = f"LLM_MODEL=openai/{name}\r\nOPENAI_BASE_URL={server.url}\r\nLLM_MAX_TOKENS=9\r\n"
         (tmp_path / ".env").write_bytes(lines.encode(encoding))
         Program(leaf("Go")).invoke()
         monkeypatch.setenv("LLM_MODEL", "openai/environment")
         Program(leaf("Go")).invoke()
         Program(leaf("Go"), model="openai/argument", max_tokens=5).invoke()
     sent = [(body["model"], body["max_tokens"]) for body in server.requests]
-    assert sent == [("file", 9), ("environment", 9), ("argument", 5)]
-    assert "openai/file" in caplog.text
+    assert sent == [(name, 9), ("environment", 9), ("argument", 5)]
+    assert f"openai/{name}" in caplog.text
 
 
 @pytest.mark.parametrize(

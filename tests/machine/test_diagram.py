@@ -1,6 +1,7 @@
 """Diagrams show what a machine does, and keep an author's text as text."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -199,7 +200,7 @@ def test_dot():
     assert re.search(r"s2 -> s3 .*on error.*style=dashed", dot)
 
 
-@pytest.mark.skipif(not shutil.which("dot"), reason="Graphviz is not installed")
+@pytest.mark.skipif(not (shutil.which("dot") or os.getenv("CI")), reason="Graphviz is absent")
 def test_graphviz_draws_the_text_as_written():
     drawn = subprocess.run(["dot", "-Tsvg"], input=to_dot(ODD).encode(), capture_output=True)
     assert drawn.returncode == 0
