@@ -59,6 +59,7 @@ def system_prompt(state: FSMState, context: Mapping[str, Any]) -> str:
 
 def answer_model(state: FSMState, name: str) -> type[BaseModel]:
     """The reply and the move. Only the state itself and its listed targets can be picked."""
-    targets: Any = Literal[(state.key, *state.transitions)]
+    names = (state.key, *state.transitions)
+    targets: Any = Literal[names]
     reply: Any = state.response_model or DefaultResponse
     return create_model(name, response=(reply, ...), next_state_key=(targets, ...))
