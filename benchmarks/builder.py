@@ -59,7 +59,7 @@ def runs_to_an_end(result: MetaBuilderResult, number: int) -> bool:
 
     tools = dict.fromkeys(result.tools, lambda **arguments: True)
     program = Program.from_fsm(definition, tools=tools, oracle=FunctionOracle(model), clock=clock)
-    step = program.start({k: number for k, own in fields.items() if own == {"source": "host"}})
+    step = program.start(dict.fromkeys(result.inputs, number))
     run = str(step.conversation_id)
     for _ in range(20):
         if step.status != "waiting" or step.value == "Fine.":  # an agent answers, and goes on

@@ -82,9 +82,9 @@ class Drafting:
     def _following(self, number: int) -> str:
         """A step that is jumped to is for that case alone, even if it is written next."""
         step, later = self._steps[number], [each["name"] for each in self._steps[number + 1 :]]
-        branches = {slug(each["to"]) for each in step.get("jumps", ())}
         if step.get("event", "").strip() and step["on_event"].strip():
             return slug(step["on_event"])
+        branches = {slug(each["to"]) for each in step.get("jumps", ())}
         later += [_END] * (self._steps[-1]["kind"] != "end")
         return next((name for name in later if name not in branches), later[0] if later else _END)
 

@@ -99,7 +99,7 @@ def human_approval(
 ) -> Program:
     """A writer, each of whose calls waits for APPROVE or REFUSE with the number of its `request`.
 
-    APPROVE may change some `arguments`, and REFUSE a `reason`. No USER_MESSAGE approves anything.
+    APPROVE may change `arguments`; REFUSE may give a `reason`. No USER_MESSAGE approves anything.
     """
     given = _box(tools, max_rounds)
     if not given.tools:
