@@ -1,7 +1,34 @@
-"""Fakes for testing programs without a model."""
+"""Conversation tests, and fakes for testing programs without a model.
 
-from fsm_llm.runtime import Request
-from fsm_llm.testing.clock import SimulatedClock
-from fsm_llm.testing.oracles import FunctionOracle, ScriptedOracle, tool_calls
+Names load when they are first used, since pytest imports the plug-in at every start.
+"""
 
-__all__ = ["FunctionOracle", "Request", "ScriptedOracle", "SimulatedClock", "tool_calls"]
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fsm_llm.runtime import Request
+    from fsm_llm.testing.clock import SimulatedClock
+    from fsm_llm.testing.oracles import FunctionOracle, ScriptedOracle, tool_calls
+    from fsm_llm.testing.writing import dump_tests
+
+__all__ = [
+    "FunctionOracle",
+    "Request",
+    "ScriptedOracle",
+    "SimulatedClock",
+    "dump_tests",
+    "tool_calls",
+]
+_HOMES = ("oracles", "clock", "writing")
+
+
+def __getattr__(name: str) -> Any:
+    for home in _HOMES if name in __all__ else ():
+        if name in vars(module := import_module(f"{__name__}.{home}")):
+            return getattr(module, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)
