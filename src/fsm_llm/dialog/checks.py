@@ -9,7 +9,7 @@ it is locked.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from itertools import filterfalse
+from itertools import filterfalse, takewhile
 
 from fsm_llm.machine.graph import RUNTIME_KEYS
 from fsm_llm.runtime.logic import EVERYTHING
@@ -35,7 +35,8 @@ def remember(config: Record) -> Callable[[Record], Record]:
                 marks = []
             elif kind == "entered" and asks.get(state := what[0]):
                 hosts = {key: what[1][key] for key in filterfalse(not_hosts.__contains__, what[1])}
-                marks = [each for each in marks if each["state"] != state]
+                # After a loop the later marks lie ahead: going to one would skip guards.
+                marks = [*takewhile(lambda each: each["state"] != state, marks)]
                 marks.append({"state": state, "asks": asks[state], "hosts": hosts})
         return {**run, "read": read, "marks": marks, "folded": len(run["trail"])}
 

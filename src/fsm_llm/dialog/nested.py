@@ -68,8 +68,10 @@ def taken_back(config: Record) -> Callable[[Record, Record], Record]:
                 return failed(run, outcome["error"])
             return stopped(run, outcome["error"], rejected=bool(run["child"]))
         heard = [each["content"] for each in outcome["messages"] if each["role"] == "user"]
+        within = (f"states.{run['state']}.invoke.machine.{each}" for each in outcome["path"])
         run = {
             **run,
+            "route": run["route"] | dict.fromkeys(within),
             "said": heard[0] if heard else run["said"],
             "spoken": [*run["spoken"], outcome["reply"]],
             "trail": (*run["trail"], ("read", config["reads"]), ("acted", None)),

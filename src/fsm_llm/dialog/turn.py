@@ -198,7 +198,8 @@ def snapshot_of(run: Record) -> Record:
 
 
 def finish(config: Record) -> Callable[[Record], Record]:
-    """The outcome: the `snapshot` (null if the turn is dropped), `reply`, `messages`, `error`."""
+    """The outcome: the `snapshot` (null if the turn is dropped), `reply`, `messages`, `error`,
+    and the `path` that it went."""
     veil, keep, longest = Veil(config["sensitive"]), config["history"], config["length"]
     words = config["wording"]
 
@@ -241,6 +242,7 @@ def finish(config: Record) -> Callable[[Record], Record]:
         asker = run["child"] or state
         snapshot["wants_secret"] = run["status"] == "waiting" and asker["wants_secret"]
         outcome = {"snapshot": snapshot, "reply": reply or "", "messages": messages, "error": error}
+        outcome["path"] = list(run["route"])
         return outcome | {"outbox": list(run["outbox"])} if run.get("outbox") else outcome
 
     return close

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from enum import Enum
 from typing import Any, NamedTuple, NoReturn, Protocol, runtime_checkable
 
@@ -34,7 +34,8 @@ class Moment(NamedTuple):
 
 @runtime_checkable
 class FSMHandler(Protocol):
-    """A handler as a class. It may have a `name`, a `priority`, `critical` and `idempotent`."""
+    """A handler as a class. It may have a `name`, a `priority`, `critical`, `idempotent` and
+    `writes`."""
 
     def should_execute(
         self,
@@ -83,6 +84,8 @@ class BuiltHandler:
     conditions: tuple[Callable[[Moment], bool], ...]
     action: Callable[[Moment], Any]
     idempotent: bool = False
+    writes: frozenset[str] | None = None  # None if it may write any key
+    among: Mapping[str, frozenset[str]] = field(default_factory=dict)  # by a part of `Moment`
 
     def should_execute(
         self,
@@ -110,6 +113,7 @@ class HandlerBuilder:
         self._name = name
         self._priority = 100
         self._critical = self._idempotent = False
+        self._writes: frozenset[str] | None = None
         self._timings: set[HandlerTiming] = set()
         self._states: set[str] = set()
         self._choices: dict[str, set[str]] = {}
@@ -184,9 +188,15 @@ class HandlerBuilder:
         self._idempotent = value
         return self
 
+    def writes(self, *keys: str) -> HandlerBuilder:
+        """It writes these keys at most, or with none, nothing. `check` counts on that."""
+        self._writes = frozenset(self._names(keys))
+        return self
+
     def do(self, fn: Callable[..., Any]) -> BuiltHandler:
         """Finish with `fn(context)`, or a function that takes any of `Moment`'s fields by name."""
-        choices = [_one_of(part, frozenset(names)) for part, names in self._choices.items()]
+        among = {part: frozenset(names) for part, names in self._choices.items()}
+        choices = [_one_of(part, names) for part, names in among.items()]
         return BuiltHandler(
             self._name,
             self._priority,
@@ -196,6 +206,8 @@ class HandlerBuilder:
             (*choices, *self._conditions),
             _action(fn, self._name),
             self._idempotent,
+            self._writes,
+            among,
         )
 
     def _among(self, part: str, names: tuple[str, ...]) -> HandlerBuilder:

@@ -49,6 +49,14 @@ def name_of(handler: FSMHandler) -> str:
     return str(getattr(handler, "name", None) or type(handler).__name__)
 
 
+def writes_of(handler: FSMHandler) -> frozenset[str] | None:
+    """The keys that it may write; None if it does not say."""
+    keys = getattr(handler, "writes", None)
+    if isinstance(keys, str):
+        return frozenset([keys])
+    return frozenset(keys) if isinstance(keys, set | frozenset | list | tuple) else None
+
+
 def runner(
     handler: FSMHandler, timing: HandlerTiming, *, stored: bool, idempotent: bool
 ) -> Conditional:
@@ -56,10 +64,13 @@ def runner(
 
     A context that is `stored` takes only JSON.
     """
+    allowed = writes_of(handler)
 
     def outcome(returned: Json, context: _Watched) -> Record:
         read = sorted(map(str, context.read))
         updates = dict(returned) if isinstance(returned, dict) else {}
+        if allowed is not None and (others := [key for key in updates if key not in allowed]):
+            raise ValueError(f"it returned {others[0]!r}; add that key to its `writes`")
         return {"updates": plain(updates, "its result") if stored else updates, "read": read}
 
     async def later(pending: Awaitable[Json], context: _Watched) -> Record:

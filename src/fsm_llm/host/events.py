@@ -101,6 +101,7 @@ def result_of(run_id: str, turn: Turn, error: FSMError | None = None) -> Record:
     result["context"] = copied({key: context[key] for key in filterfalse(is_internal, context)})
     result["value"], result["state"] = reply_in(record), snapshot["state"]
     result["status"], result["wants_secret"] = snapshot["status"], snapshot["wants_secret"]
+    result["path"] = tuple(record.get("path", ()))
     if repair := snapshot.get("repair"):
         result["repair"] = repair
     if "error" in record:

@@ -195,6 +195,8 @@ class Turns:
             yield partial(custody.drop, release, news)
             return error
         record, news = {"messages": outcome["messages"], "cost": step.cost}, None
+        if outcome["path"]:
+            record["path"] = outcome["path"]
         if error:
             record["error"] = dict(outcome["error"])
         if "chart" in snapshot or "actor" in data or "actor" in event:

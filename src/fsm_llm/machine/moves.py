@@ -7,6 +7,7 @@
     move      which transition that is; ON_ERROR; or None when a state is entered without one
     pick      the target that the model picked, good for one choice
     visits    how often each state was entered
+    route     the places in the definition that were gone through, as keys
     trail     what happened, in order: entered, read, cleared, acted, log
     error     the failure that ended the step; `fault` is the last one, handled or not
 """
@@ -36,6 +37,7 @@ AT_REST: Record = {
     **dict.fromkeys(("target", "move", "pick", "error", "fault")),
     "next": "rest",
     "visits": {},
+    "route": {},
     "trail": (),
     "updated": (),
     "halted": False,
@@ -117,14 +119,20 @@ def _enter(config: Record) -> Callable[..., Record]:
         if visits > config["max_visits"]:
             entered = [what[0] for kind, what in run["trail"] if kind == "entered"]
             return _broken(run, cycle_error([*entered, state], state, config["max_visits"]))
-        context = updated(run["context"], clears)
-        if run["move"]:
+        context, route = updated(run["context"], clears), run["route"].copy()
+        if move := run["move"]:
+            if move == ON_ERROR:
+                route[f"states.{run['state']}.invoke.on_error"] = None
+            elif "." in move:  # a repair has no place
+                route["states.{0}.transitions[{2}]".format(*move.rpartition("."))] = None
             context["_previous_state"], context["_current_state"] = run["state"], state
             context["_transition_timestamp"] = context.get("_timestamp")
+        route[f"states.{state}"] = None
         return {
             **run,
             "state": state,
             "context": context,
+            "route": route,
             "next": "act",
             "visits": {**run["visits"], state: visits},
             "trail": (*run["trail"], *read, ("entered", (state, context))),
@@ -170,7 +178,7 @@ def _arrive(run: Record, before: Record) -> Record:
         return {**run, "target": None}
     # The state was not entered after all, so it must not act; but who has acted, has.
     acted = (("acted", None),) * has_acted({"trail": run["trail"][len(before["trail"]) :]})
-    undone = {"state": before["state"], "context": before["context"]}
+    undone = {key: before[key] for key in ("state", "context", "route")}
     return _blocked({**run, **undone, "trail": (*before["trail"], *acted)})
 
 

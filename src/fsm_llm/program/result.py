@@ -85,6 +85,8 @@ class Result:
     stack: tuple[str, ...] = ()
     # What the dialog did in place of filling the form, such as "cancel" or "handover".
     repair: str | None = None
+    # The states entered and the transitions taken, each once, as places in the definition.
+    path: tuple[str, ...] = field(default=(), repr=False)
     # Of a statechart: its innermost active states, what this step emitted, and its final output.
     active: tuple[str, ...] = ()
     emitted: tuple[Emitted, ...] = field(default=(), repr=False)

@@ -68,6 +68,9 @@ class Stepping:
         if self.table.listens or not has_acted(self.run):
             self.run["trail"] += (("acted", None),)
 
+    def went(self, *places: str) -> None:
+        self.run["route"] = self.run["route"] | dict.fromkeys(places)
+
     def then(self, *items: Sequence[Json]) -> None:
         self.agenda += reversed(items)
 
@@ -224,6 +227,7 @@ class Stepping:
         moves = [each for each in self.run["moves"] if each not in self.run["blocked"]]
         left, entered = self.tree.left_by(moves, self.chart["active"]), self.tree.entered_by(moves)
         self.run["path"] = (self.run["path"], entered)
+        self.went(*(each.at for each in moves if each.at))
         self.then(
             *(("exit", path) for path in left),
             *(("act", number) for move in moves for number in move.actions),
@@ -258,6 +262,7 @@ class Stepping:
         if visits > config["max_visits"]:
             raise _Broken(cycle_error(_unwound(run["path"]), path, config["max_visits"]))
         run["visits"] = {**run["visits"], path: visits}
+        self.went(*[f"states.{path}"] * (path != TOP))
         run["context"] = updated(self.context, dict.fromkeys(config["clears"]))
         self.chart["active"] = self.tree.ordered([*self.chart["active"], path])
         self.note(("entered", (path, self.context)))

@@ -16,6 +16,8 @@ from fsm_llm.machine.values import fitter
 from fsm_llm.runtime.logic import compile_guard, compile_rule, keys_read
 from fsm_llm.types import Json, Record
 
+_TOP_PLACE = "the machine's "
+
 
 def table_of(
     definition: FSMDefinition, clears: Mapping[str, Sequence[str]], passes: Mapping[str, Record]
@@ -32,24 +34,25 @@ def table_of(
         actions.extend({**each.model_dump(exclude_defaults=True), "at": at} for each in own)
         return list(range(len(actions) - len(own), len(actions)))
 
-    def move(each: Transition, at: str) -> Record:
+    def move(each: Transition, at: str, index: int | None = None) -> Record:
         steps = [*[Action.model_construct(set=each.set)] * bool(each.set), *each.do]
         return {
             "target": each.target_state,
             "internal": each.internal,
             "guard": guard_of(each),
             "actions": numbers(steps, at),
+            "at": at.removeprefix(_TOP_PLACE) + ("" if index is None else f"[{index}]"),
         }
 
     def reactions(table: Mapping[str, Sequence[Transition]], at: str) -> Record:
         """The lower priority first, and one without conditions last."""
         return {
-            key: [move(each, f"{at}.{key}") for each in sorted(own, key=_rank)]
+            key: [move(each, f"{at}.{key}", i) for i, each in sorted(enumerate(own), key=_rank)]
             for key, own in table.items()
         }
 
     def node(path: str, state: State) -> Record:
-        at, work = f"states.{path}" if path else "the machine's ", state.invoke
+        at, work = f"states.{path}" if path else _TOP_PLACE, state.invoke
         tries = {"timeout", "retries", "backoff", "args"}
         return {
             "type": state.type,
@@ -86,8 +89,13 @@ def table_of(
     return {"nodes": nodes, "actions": actions, "defer": definition.defer, "schemas": schemas}
 
 
-def _rank(move: Transition) -> tuple[bool, int]:
+def _rank(numbered: tuple[int, Transition]) -> tuple[bool, int]:
+    _, move = numbered
     return not move.conditions, move.priority
+
+
+def move_of(source: str, move: Record) -> Move:
+    return Move(source, move["target"], move["internal"], tuple(move["actions"]), move["at"])
 
 
 Guarded = tuple[Callable[[Json], bool], Move]
@@ -101,10 +109,7 @@ class Node:
         self.work: Record | None = config["work"]
 
     def _guarded(self, moves: list[Record]) -> list[Guarded]:
-        return [
-            (compile_guard(m["guard"]), Move(self.path, m["target"], m["internal"], m["actions"]))
-            for m in moves
-        ]
+        return [(compile_guard(each["guard"]), move_of(self.path, each)) for each in moves]
 
     @cached_property
     def moves(self) -> list[Guarded]:

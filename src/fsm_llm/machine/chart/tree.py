@@ -14,6 +14,7 @@ class Move(NamedTuple):
     target: str  # empty if it leaves no state
     is_internal: bool = False
     actions: Sequence[int] = ()
+    at: str = ""  # its place in the definition; a repair has none
     is_on_error: bool = False
 
 

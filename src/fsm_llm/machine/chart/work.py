@@ -115,7 +115,8 @@ class Working(Stepping):
             self.then(("finish" if is_final else "choose", path))
         elif run["next"] == "leave":
             run["context"] = {**self.context, "_error": dict(run["fault"])}
-            self.then(("take", [Move(path, run["target"], is_on_error=True)]))
+            at = f"states.{path}.invoke.on_error"
+            self.then(("take", [Move(path, run["target"], at=at, is_on_error=True)]))
 
     def _tries_again(self, path: str, failure: Failure) -> bool:
         work, failed = self.nodes[path].config["work"], self.chart["tries"].get(path, 0)
