@@ -26,11 +26,11 @@ def test_a_pages_examples_run_in_order(page, monkeypatch):
     """A block whose first line names a file is saved as that file, for the blocks after it."""
     script, commands = [], []
     for language, text in blocks(page):
-        if name := re.match(r"# (\w+\.(?:py|yaml))\n", text):
+        if name := re.match(r"# ([\w.]+\.(?:py|yaml))\n", text):
             Path(name[1]).write_text(text, encoding="utf-8")
         elif language == "python":
             script.append(text)
-        elif language == "sh" and page.name == "quickstart.md":
+        elif language == "sh" and page.name in ("quickstart.md", "testing.md"):
             commands += [
                 shlex.split(line)[1:] for line in text.splitlines() if line.startswith("fsm-llm ")
             ]

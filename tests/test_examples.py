@@ -8,6 +8,7 @@ import pytest
 from fsm_llm import Program
 from fsm_llm.apps import BUNDLED
 from fsm_llm.formats import inspect_definition
+from fsm_llm.testing import run_tests
 from tests.bots import ROOT
 from tests.servers import ChatServer
 
@@ -85,7 +86,21 @@ def test_every_example_is_run_and_its_file_is_spotless():
     }
     assert chats == {case[0] for case in CASES}
     for path in (*ROOT.glob("examples/*/*/*.yaml"), BUNDLED["flights"].path):
-        assert not inspect_definition(path).problems
+        assert path.name.endswith(".test.yaml") or not inspect_definition(path).problems
+
+
+def test_each_machine_has_conversation_tests_that_take_every_transition(monkeypatch):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    examples = ROOT / "examples"
+    tested = {path.parent for path in examples.rglob("*.test.yaml")}
+    groups = ("basic", "intermediate", "advanced", "workflows")
+    assert tested >= {path.parent for x in groups for path in examples.glob(f"{x}/*/run.py")}
+    report = run_tests(examples, BUNDLED["flights"].path.parent)
+    assert report
+    assert not report.count("skipped")
+    # A machine that Python builds has ways of its own for failures.
+    written = [x for x in report.coverage if not x.flow.endswith(("LOAN", ":bot"))]
+    assert [each.summary for each in written if each.percent < 100] == []
 
 
 def test_the_tutor_adapts_its_level():

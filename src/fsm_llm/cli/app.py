@@ -12,11 +12,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from fsm_llm.cli import runs
+from fsm_llm.cli.check import check
 from fsm_llm.cli.explain import explain
 from fsm_llm.cli.meta import meta
 from fsm_llm.cli.mode import with_command
 from fsm_llm.cli.run import run
 from fsm_llm.cli.screen import Screen, survive_any_encoding
+from fsm_llm.cli.test import run_test_files
 from fsm_llm.cli.validate import validate
 from fsm_llm.cli.visualize import visualize
 from fsm_llm.cli.worker import worker
@@ -28,7 +30,8 @@ if TYPE_CHECKING:
 
 def main(args: Sequence[str] | None = None) -> None:
     """`fsm-llm`"""
-    app = _app(run, worker, explain, validate, visualize, meta)
+    app = _app(run, worker, explain, validate, check, visualize, meta)
+    app.command("test")(run_test_files)
     app.callback()(_root)
     group = _app()
     for name, command in runs.COMMANDS.items():
@@ -66,7 +69,7 @@ def _root(
         ),
     ] = False,
 ) -> None:
-    """Run, price, check and draw LLM programs that are written as state machines or terms.
+    """Run, price, check, test and draw LLM programs that are written as state machines or terms.
 
     Try the bundled one: fsm-llm run flights
 

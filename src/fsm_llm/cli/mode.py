@@ -10,6 +10,8 @@ from fsm_llm.cli.target import default_target
 _FLAGS = {
     "run": [("--history-size", "-n"), ("--message-length", "-l")],
     "validate": [],
+    "check": [],
+    "test": [],
     "visualize": [("--style", "-s")],
 }
 

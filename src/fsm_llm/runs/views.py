@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import asdict
 
 from fsm_llm.dialog.fields import Fields
-from fsm_llm.dialog.masking import HIDDEN, Veil, mask, texts_in
+from fsm_llm.dialog.grounding import grounded
+from fsm_llm.dialog.masking import HIDDEN, Veil, mask, mask_digits, texts_in
 from fsm_llm.handlers.hooks import timing_in
 from fsm_llm.host.compiled import has_sensitive_fields, source_of
 from fsm_llm.host.events import reply_in
@@ -170,6 +171,8 @@ class _Mask:
                     call.update(dict.fromkeys(call.keys() & {"answer", "error"}, HIDDEN))
                 elif "answer" in call:
                     call["answer"] = _parsed(call["answer"])
+                    if HIDDEN in step.get("message", "") and "/understand_" in call["at"]:
+                        call["answer"] = _without_digits(call["answer"], step["message"])
             for part in (step, *step["calls"]):
                 part.update({key: self._hidden(part[key]) for key in _CONTENT if key in part})
 
@@ -185,6 +188,14 @@ class _Mask:
         if isinstance(value, str):
             return mask(value, self._secrets)
         return HIDDEN if not isinstance(value, bool) and as_text(value) in self._secrets else value
+
+
+def _without_digits(answer: Json, message: str) -> Json:
+    """Digits that a masked message no longer has may be a secret under another field's name."""
+    if isinstance(answer, dict):
+        return {key: _without_digits(item, message) for key, item in answer.items()}
+    is_code = any(mask_digits(text) != text for text in texts_in(answer))
+    return HIDDEN if is_code and not grounded(list(texts_in(answer)), [message]) else answer
 
 
 def _parts(steps: Sequence[Record]) -> Iterator[Json]:

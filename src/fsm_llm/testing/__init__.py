@@ -9,18 +9,28 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from fsm_llm.runtime import Request
     from fsm_llm.testing.clock import SimulatedClock
+    from fsm_llm.testing.export import export_test
+    from fsm_llm.testing.junit import junit_xml
     from fsm_llm.testing.oracles import FunctionOracle, ScriptedOracle, tool_calls
+    from fsm_llm.testing.outcomes import Outcome, Report, Trial
+    from fsm_llm.testing.suite import run_tests
     from fsm_llm.testing.writing import dump_tests
 
 __all__ = [
     "FunctionOracle",
+    "Outcome",
+    "Report",
     "Request",
     "ScriptedOracle",
     "SimulatedClock",
+    "Trial",
     "dump_tests",
+    "export_test",
+    "junit_xml",
+    "run_tests",
     "tool_calls",
 ]
-_HOMES = ("oracles", "clock", "writing")
+_HOMES = ("oracles", "clock", "writing", "outcomes", "junit", "suite", "export")
 
 
 def __getattr__(name: str) -> Any:

@@ -1,6 +1,5 @@
 """The format of a file of conversation tests. These models check its shape alone."""
 
-# ruff: noqa: RUF012 - Pydantic copies these defaults
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -46,9 +45,17 @@ def _named(value: Any) -> Any:
 
 
 def _as_reply(value: Any) -> Any:
+    if value is None:
+        raise ValueError('this has no value; for no reply, write ""')
     if value == "":
         return {"equals": ""}
     return value if isinstance(value, dict) else {"contains": value}
+
+
+def _as_written(value: Any) -> Any:
+    if not (isinstance(value, str) or (isinstance(value, dict) and value.keys() == {FAILS})):
+        raise ValueError(f"must be text, or {{{FAILS}: why}}")
+    return value
 
 
 class ToolCall(_Part):
@@ -113,7 +120,7 @@ class Step(_Part):
     data: Record = {}
     tools: Calls = []
     answers: list[Json] = []
-    model_says: Text = ""
+    model_says: Annotated[Json, BeforeValidator(_as_written)] = ""
     expect: Expect = Field(default_factory=Expect)
 
     @property

@@ -20,7 +20,8 @@ _PLAIN = re.compile(r"[^\W\d][\w ./'-]*")
 def dump_tests(flow: str, tests: list[Record]) -> str:
     """The text of a test file. With an empty `flow`, the command line is to name one."""
     data = {"version": FORMAT, **({"flow": flow} if flow else {}), "tests": tests}
-    text: str = yaml.serialize(_node(data, "tests"), _Dumper, allow_unicode=True, width=sys.maxsize)
+    node = _node(data, "tests")
+    text: str = yaml.serialize(node, Dumper=_Dumper, allow_unicode=True, width=sys.maxsize)
     return re.sub(r"(?<!\ntests:)\n(?=  - )", "\n\n", text)
 
 

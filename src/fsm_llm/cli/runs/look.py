@@ -7,11 +7,13 @@ import os
 import sys
 from dataclasses import asdict
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from fsm_llm.cli.runs.astest import as_test_file
 from fsm_llm.cli.runs.common import (
     IdArgument,
     JsonOption,
@@ -233,19 +235,31 @@ def export(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to a new file.")
     ] = None,
+    as_test: Annotated[
+        bool, typer.Option("--as-test", help="Write a conversation test, in YAML.")
+    ] = False,
+    flow: Annotated[
+        str | None, typer.Option("--flow", metavar="FLOW", help="The flow that the test names.")
+    ] = None,
     reveal: RevealOption = False,
     session: SessionOption = None,
     as_json: Annotated[bool, typer.Option("--json", hidden=True)] = False,
 ) -> None:
-    """Write a run, its journal and its definition as JSON."""
+    """Write a run, its journal and its definition as JSON; or write it as a test."""
     screen: Screen = invocation.obj
-    exported = open_runs(session).export(run_id, reveal=reveal)
+    if flow and not as_test:
+        raise typer.BadParameter("it goes with --as-test", param_hint="--flow")
+    runs = open_runs(session)
+    if as_test:
+        text = as_test_file(screen, runs, run_id, flow, output, reveal)
+    else:
+        text = json.dumps(runs.export(run_id, reveal=reveal), indent=2) + "\n"
     if output is None:
-        screen.say_json(exported, indent=2)
+        screen.say(text, end="")
         return
     try:
-        with open(output, "x", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(json.dumps(exported, indent=2) + "\n")
+        with open(output, "x", encoding="utf-8", opener=partial(os.open, mode=0o600)) as file:
+            file.write(text)
     except OSError as error:
         raise InputError(f"{output}: {error.strerror}; name a new file") from None
     screen.note(f"Wrote {output}")
