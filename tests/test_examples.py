@@ -99,7 +99,7 @@ def test_each_machine_has_conversation_tests_that_take_every_transition(monkeypa
     assert report
     assert not report.count("skipped")
     # A machine that Python builds has ways of its own for failures.
-    written = [x for x in report.coverage if not x.flow.endswith(("LOAN", ":bot"))]
+    written = [x for x in report.coverage if ".py:" not in x.flow or x.flow.endswith("ECHO")]
     assert [each.summary for each in written if each.percent < 100] == []
 
 

@@ -53,6 +53,12 @@ def test_replies(reply, holds):
     assert (not faults(PIN, {**PAY, "expect": {"reply": reply}})) == holds
 
 
+def test_accents_match_however_an_editor_composes_them():
+    zoe = "Zoe\u0308"
+    expect = {"fields": {"payee": zoe}, "reply": {"contains": zoe, "matches": zoe}}
+    assert not faults(PIN, {**PAY, "user": zoe, "understood": {"payee": zoe}, "expect": expect})
+
+
 def test_a_reply_that_a_model_writes_is_not_compared_and_alone_proves_nothing():
     test = outcome({**PIN, "expect": {"reply": {"lacks": "model"}}})
     assert test.status == "passed"

@@ -44,6 +44,18 @@ def test_a_recording_has_no_secret_and_replays_after_an_expectation_is_edited():
     assert not run_tests(save({**PIN, "expect": {"reply": "How much"}}, replay=True))
 
 
+def test_a_recording_survives_a_formatter_that_sorts_its_keys():
+    def both(request):
+        return {"payee": "Dana", "note": "rent"} if request.schema else "Who?"
+
+    flow = bank()
+    flow["fields"]["note"] = {"type": "string"}
+    flow["states"]["identify"] |= {"say": None, "response_instructions": "Ask for the PIN."}
+    live(save({"user": "rent for Dana", "tools": []}, flow=flow), both, record=True)
+    RECORDING.write_text(json.dumps(json.loads(RECORDING.read_text()), sort_keys=True))
+    assert run_tests(replay=True)
+
+
 def test_a_secret_that_the_model_misfiles_is_not_recorded():
     def confused(request):
         return {"payee": "7391"} if request.schema else "Who?"

@@ -9,7 +9,8 @@ from tests.testing.files import PAY, PIN, save
 
 
 def pytest_in_a_process(*arguments):
-    command = [sys.executable, "-m", "pytest", "-p", "no:hypothesispytest", *arguments]
+    others = [f"-pno:{name}" for name in ("hypothesispytest", "langsmith_plugin", "anyio")]
+    command = [sys.executable, "-m", "pytest", *others, *arguments]
     return subprocess.run(command, capture_output=True, text=True)
 
 
@@ -37,5 +38,4 @@ def test_it_loads_nothing_heavy_for_other_tests():
         "    assert 'fsm_llm.testing.plugin' in sys.modules\n"
         "    assert not {'pydantic', 'yaml', 'fsm_llm.runtime'} & sys.modules.keys()\n"
     )
-    others = ["-p", "no:langsmith_plugin", "-p", "no:anyio"]
-    assert "1 passed" in pytest_in_a_process(*others).stdout
+    assert "1 passed" in pytest_in_a_process().stdout

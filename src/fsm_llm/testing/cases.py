@@ -85,7 +85,8 @@ class Reply(_Part):
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
-        if not (self.contains or self.lacks or self.has("equals") or self.has("matches")):
+        has_words = any(map(str.strip, [*self.contains, *self.lacks]))
+        if not (has_words or self.has("equals") or self.has("matches")):
             raise ValueError("this says nothing of the reply; give a text that it must contain")
         return self
 
@@ -142,9 +143,12 @@ class Step(_Part):
 
 def _as_moment(value: Any) -> Any:
     try:
-        return datetime.fromisoformat(str(value).replace("Z", "+00:00"))
+        moment = datetime.fromisoformat(str(value).replace("Z", "+00:00"))
     except ValueError:
         raise ValueError("write a time as 2030-05-17 or 2030-05-17T09:30:00+02:00") from None
+    if not 1970 <= moment.year < 3000:
+        raise ValueError("the year must be from 1970 to 2999")
+    return moment
 
 
 class _Settings(_Part):

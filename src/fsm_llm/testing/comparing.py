@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from unicodedata import normalize
 
 from fsm_llm.machine.nesting import ancestors
 from fsm_llm.program import Result
@@ -44,6 +45,8 @@ def is_same(found: Json, wanted: Json) -> bool:
         return found.keys() == wanted.keys() and all(is_same(found[k], wanted[k]) for k in found)
     if isinstance(found, list) and isinstance(wanted, list):
         return len(found) == len(wanted) and all(map(is_same, found, wanted))
+    if isinstance(found, str) and isinstance(wanted, str):
+        return normalize("NFC", found) == normalize("NFC", wanted)  # editors differ on accents
     return isinstance(found, bool) == isinstance(wanted, bool) and bool(found == wanted)
 
 
@@ -108,11 +111,16 @@ def reply_faults(wanted: Reply, reply: str) -> Iterator[str]:
     text = _folded(reply)
     yield from (f"to contain {shown(x)}" for x in wanted.contains if _folded(x) not in text)
     yield from (f"to lack {shown(x)}" for x in wanted.lacks if _folded(x) in text)
-    if wanted.has("equals") and wanted.equals.split() != reply.split():
+    if wanted.has("equals") and _tidied(wanted.equals) != _tidied(reply):
         yield f"to be {shown(wanted.equals)}"
-    if wanted.has("matches") and not re.search(wanted.matches, reply):
+    pattern, composed = normalize("NFC", wanted.matches), normalize("NFC", reply)
+    if wanted.has("matches") and not re.search(pattern, composed):
         yield f"to match {wanted.matches}"
 
 
 def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return _tidied(text).casefold()
+
+
+def _tidied(text: str) -> str:
+    return " ".join(normalize("NFC", text).split())

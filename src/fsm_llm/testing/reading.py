@@ -18,7 +18,7 @@ from fsm_llm.formats.load import read_document
 from fsm_llm.formats.plain import plain_copy
 from fsm_llm.formats.text import read_text
 from fsm_llm.testing.cases import FORMAT, PARTS, Cases
-from fsm_llm.types import DefinitionError, Json, Place, Problem, suggest
+from fsm_llm.types import DefinitionError, Json, Place, Problem, Record, suggest
 
 _ESSENTIALS = "it needs `tests`, a list"
 # Where a value is text, whatever it looks like; and the parts on the way there.
@@ -52,7 +52,7 @@ def read_cases(path: Path) -> CaseFile:
     if not isinstance(data, dict):
         found = wording.describe(data)
         problems.append(Problem((), f"a test file is an object, not {found}", _ESSENTIALS))
-    elif type(version := data.get("version")) is int and version > FORMAT:
+    elif (version := _version_in(data)) and version > FORMAT:
         message = f"this is format {version}, and this release reads up to {FORMAT}"
         problems = [Problem(("version",), message, "upgrade fsm-llm")]
     else:
@@ -65,6 +65,14 @@ def read_cases(path: Path) -> CaseFile:
             if not (problems := [*problems, *_slips(cases)]):
                 return CaseFile(path, cases, document)
     raise DefinitionError(document.locate(problems), str(path))
+
+
+def _version_in(data: Record) -> int | None:
+    """Flows have theirs in quotes, so people write this one so too."""
+    if re.fullmatch(r"[0-9]{1,6}", str(data.get("version"))):
+        data["version"] = int(data["version"])
+        return int(data["version"])
+    return None
 
 
 def _restore_texts(data: Json, path: Path) -> None:

@@ -31,7 +31,10 @@ _POINTER = re.compile(r"<<([\w.-]+) (\d{1,9}):(\d{1,9})>>")
 
 def _is_call(entry: Record) -> Record:
     has_keys = {"step", "leaf", "prompt"} <= entry.keys()
-    if not (has_keys and ("answer" in entry or isinstance(entry.get("error"), str))):
+    if "json" in entry:
+        json.loads(str(entry["json"]))
+    texts = (entry.get("json"), entry.get("error"))
+    if not (has_keys and ("answer" in entry or any(isinstance(each, str) for each in texts))):
         raise ValueError("a call needs `step`, `leaf`, `prompt` and `answer`")
     return entry
 
@@ -112,7 +115,15 @@ def concealed(tape: list[Record], case: Case, secrets: Secrets) -> tuple[list[Re
         either = "|".join(map(re.escape, sorted(found, key=len, reverse=True)))
         return re.sub(either, lambda match: pointer(match[0]), text) if found else text
 
-    return _with_answers(tape, conceal), not lost
+    return [*map(_packed, _with_answers(tape, conceal))], not lost
+
+
+def _packed(entry: Record) -> Record:
+    """As text, since the order of an answer's keys reaches prompts, and formatters sort keys."""
+    if not isinstance(entry.get("answer"), dict):
+        return entry
+    rest = {key: value for key, value in entry.items() if key != "answer"}
+    return {**rest, "json": json.dumps(entry["answer"], ensure_ascii=False)}
 
 
 def restored(tape: list[Record], case: Case) -> list[Record]:
@@ -121,6 +132,7 @@ def restored(tape: list[Record], case: Case) -> list[Record]:
     def secret(match: re.Match[str]) -> str:
         return sources[match[1]][int(match[2]) : int(match[3])] if match[1] in sources else match[0]
 
+    tape = [x | {"answer": json.loads(str(x["json"]))} if "json" in x else x for x in tape]
     return _with_answers(tape, lambda x: _POINTER.sub(secret, x) if isinstance(x, str) else x)
 
 

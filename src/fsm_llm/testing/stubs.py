@@ -11,13 +11,13 @@ from typing import Any, NoReturn
 
 from pydantic_core import to_jsonable_python
 
-from fsm_llm.runtime.values import copied
+from fsm_llm.runtime.values import copied, plain
 from fsm_llm.testing.cases import ToolCall
 from fsm_llm.testing.comparing import shown, unmet
 from fsm_llm.testing.flows import Flow
 from fsm_llm.testing.secrets import Secrets
 from fsm_llm.tools import KEY, Tool
-from fsm_llm.types import Record
+from fsm_llm.types import InputError, Record
 
 
 class Stubs:
@@ -52,7 +52,8 @@ class Stubs:
             else:
                 cure = "give the call `returns` or `fails` under `tools`, or pass the real tools"
                 self._refuse(f"{name} was called, and nothing says what it returns; {cure}")
-            self._secrets.note_result(name, to_jsonable_python(result, fallback=str))
+            with suppress(InputError):  # the runtime says what is wrong with it
+                self._secrets.note_result(name, plain(result, name))
             return result
 
         if real is None:
@@ -88,7 +89,8 @@ def _arguments(real: Tool[..., Any] | None, args: Sequence[Any], keywords: Recor
     names = _positional(real.fn) if real else []
     names += map(str, range(len(names), len(args)))
     given = {**dict(zip(names, args, strict=False)), **keywords}
-    return {k: to_jsonable_python(x, fallback=str) for k, x in given.items() if k != KEY}
+    given.pop(KEY, None)
+    return dict(to_jsonable_python(given, fallback=str, bytes_mode="base64"))
 
 
 def _positional(fn: Callable[..., Any]) -> list[str]:

@@ -14,7 +14,7 @@ _TAG = "tag:yaml.org,2002:"
 _WIDTH = 72  # of a value that stays on its key's line
 _ONE_A_LINE = ("tests", "steps", "tools", "answers")
 # Text that needs no quotes under any version of YAML, unless the library finds that it does.
-_PLAIN = re.compile(r"[^\W\d][\w ./'-]*")
+_PLAIN = re.compile(r"[^\W\d][\w ./'-]*", re.ASCII)
 
 
 def dump_tests(flow: str, tests: list[Record]) -> str:
