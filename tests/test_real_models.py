@@ -53,7 +53,8 @@ def talk(flow, *messages, **settings):
 
 def example(name):
     folder = ROOT / "examples" / name
-    return next(folder.glob("*.yaml")), runpy.run_path(str(folder / "run.py"))
+    [flow] = (path for path in folder.glob("*.yaml") if not path.name.endswith(".test.yaml"))
+    return flow, runpy.run_path(str(folder / "run.py"))
 
 
 @pytest.mark.local

@@ -156,4 +156,5 @@ def test_the_examples_run_and_their_steps_are_bounded(monkeypatch):
     report = WorkflowEngine().register_workflow(runpy.run_path(LOAN)["LOAN"]).explain()
     assert (report.calls, report.states["review._wait"].calls) == ((0, 1), (0, 0))
     for flow in (ROOT / "examples").glob("*/*/*.yaml"):
-        assert Program.from_fsm(flow).explain().calls.most < inf
+        if not flow.name.endswith(".test.yaml"):
+            assert Program.from_fsm(flow).explain().calls.most < inf
