@@ -81,6 +81,25 @@ def test_results_merge_in_order_of_priority_into_a_copy():
     assert turn.context == {"list": [], "first": "in ", "seen": "in basket"}
 
 
+def test_a_handler_that_returns_a_key_outside_its_writes_fails_and_writes_nothing(caplog):
+    class Noting(BaseHandler):
+        writes = ("note",)
+
+        async def execute(self, context):
+            return {"note": 1, "total": 0}
+
+    def returning(*keys):
+        builder = HandlerBuilder("noting").at("start_conversation").writes(*keys)
+        return builder.do(lambda: {"note": 1, "total": 0})
+
+    assert Chat(shop(), handlers=[returning("note", "total", "x")]).turn.context["total"] == 0
+    assert Chat(shop(), handlers=[returning("note")]).turn.context == {}
+    assert "it returned 'total'; add that key to its `writes`" in caplog.text
+    for handler in (returning(), Noting()):
+        with pytest.raises(HandlerExecutionError, match="`writes`"):
+            Chat(shop(), handlers=[handler], handler_error_mode="raise")
+
+
 def test_by_default_a_failure_is_logged_and_the_turn_goes_on(caplog):
     chat = Chat(shop(), handlers=[HandlerBuilder("audit").on_state_entry("review").do(boom)])
     assert chat.to_review().state == "review"
@@ -121,6 +140,7 @@ def test_a_state_whose_entry_handler_fails_does_not_act():
     chat = Chat(shop(), handlers=[acts, fails])
     chat.to_review()
     turn = chat.say("yes", ok=True)
+    assert turn.path == ()
     assert (turn.state, turn.context["left"], chat.placed) == ("review", True, [])
     assert isinstance(turn.error, HandlerExecutionError)
 

@@ -54,6 +54,14 @@ def test_exits_then_actions_then_entries(session):
     assert bot.runs.replay(first.conversation_id, strict=True).matches
 
 
+def test_the_path_numbers_a_transition_as_it_was_written(session):
+    go = [to("c"), to("b", logic=True)]  # the second is tried first
+    states = {"a": {"on": {"GO": go}}, "b": {"states": {"x": {"on": {"N": "c"}}}}, "c": FINAL}
+    bot = chart(states, session=session)
+    path = bot.send(bot.start().conversation_id, "GO").path
+    assert path == ("states.a.on.GO[1]", "states.b", "states.b.x")
+
+
 def test_a_payload_is_guarded_and_held_to_the_fields():
     amount = var("_event.data.amount")
     pay = [to("big", logic={">": [amount, 100]}), to("paid", set={"sum": amount})]

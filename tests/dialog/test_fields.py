@@ -183,6 +183,17 @@ def test_a_correction_never_outflanks_a_guard():
     assert (turn.state, "adult" in turn.context) == ("refused", False)
 
 
+def test_after_a_loop_a_correction_cannot_jump_ahead_of_a_guard():
+    flow = age_gate()
+    for_a_friend = to("age", logic={"==": [var("drink"), "none"]}, set={"age": None}, priority=0)
+    flow["states"]["drink"]["transitions"] = [for_a_friend, to("served", needs=["drink"])]
+    chat = Chat(flow)
+    chat.say("30", age=30)
+    assert chat.say("none for me, but my friend is here", drink="none").state == "age"
+    turn = chat.say("make that beer", drink="beer")
+    assert (turn.state, turn.context["drink"]) == ("age", "none")
+
+
 def test_a_checked_field_is_locked_once_a_handler_has_acted():
     chat = Chat(age_gate(), handlers=[HandlerBuilder().on_state_entry("drink").do(lambda c: None)])
     chat.say("30", age=30)

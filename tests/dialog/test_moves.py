@@ -50,6 +50,19 @@ def test_which_move(transitions, pick, state):
     assert Chat(fork(*transitions)).say("hi", next_state=pick).state == state
 
 
+def test_the_path_has_the_places_of_this_turn_in_order():
+    chat = Chat(shop(), tools={"place": lambda item, count: 1 / 0})
+    assert chat.turn.path == ("states.basket",)
+    assert chat.say("hm").path == ()
+    chat.to_review()
+    assert chat.say("yes", ok=True).path == (
+        "states.review.transitions[0]",
+        "states.order",
+        "states.order.invoke.on_error",
+        "states.failed",
+    )
+
+
 def test_the_move_is_an_enum_of_targets_with_their_wording():
     chat = Chat(
         fork(to("a", description="x", llm_description="Apples"), to("b", description="Bees"))

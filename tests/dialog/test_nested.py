@@ -43,6 +43,14 @@ def in_aside(flow, track=lambda code: "Oslo", **settings):
     return chat
 
 
+def test_the_path_goes_into_the_invoked_machine():
+    assert in_aside(with_aside()).turn.path == (
+        "states.contact.transitions[1]",
+        "states.aside",
+        "states.aside.invoke.machine.states.which",
+    )
+
+
 def test_another_task_is_done_and_the_form_resumes_after_a_restart():
     flow = with_aside(into="parcel")
     turn = in_aside(flow, session=URL).turn
