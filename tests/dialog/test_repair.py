@@ -77,6 +77,19 @@ def test_the_authors_own_way_out_comes_first():
     assert at_review().say("no, cancel", ok=False, interruption="cancel").state == "dropped"
 
 
+@pytest.mark.parametrize(
+    ("message", "state", "repair"),
+    [
+        ("no", "dropped", None),
+        ("No, thanks!", "dropped", None),
+        ("no idea", "review", "ask_cancel"),
+    ],
+)
+def test_a_bare_no_declines_a_confirmation_though_the_model_hears_cancel(message, state, repair):
+    turn = at_review().say(message, interruption="cancel")
+    assert (turn.state, turn.repair) == (state, repair)
+
+
 def test_cancel_may_lead_to_a_state_whose_invariant_still_holds():
     assert at_review(cancel_state="dropped").say("stop", interruption="cancel").value == "Dropped."
     guarded = {"invariants": [{"state": "order", "requires": {"var": "ok"}}]}

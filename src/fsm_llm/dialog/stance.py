@@ -22,6 +22,7 @@ _NO = re.compile(
     r"\b(no|not|nope|nah|never|but|instead|nein|nicht|non|pas|não|nie|нет|не|لا)\b|n[’']t\b"
     r"|[?？؟不]|いいえ"
 )
+_ONLY_NO = re.compile(r"\W*(no|nope|nah|nein|non|não|nie|нет)(\W+(thanks|thank you))?\W*")
 _IDIOMS = re.compile(r"\b(no (problem|worries|doubt)|why not|kein problem|pas de problème)\b")
 _AGAIN = re.compile(r"\b(say (that|it) again|repeat (that|it|please)|come again|pardon)\b")
 _PUZZLED = re.compile(r"\?|\b(again|rep[ei]t|repeat|sorry|what|huh|hear|catch|more|missed|noch)")
@@ -57,6 +58,10 @@ def agrees(message: str) -> bool:
 
 def declines(message: str) -> bool:
     return bool(_NO.search(_IDIOMS.sub("", message.casefold())))
+
+
+def only_declines(message: str) -> bool:
+    return bool(_ONLY_NO.fullmatch(message.casefold()))
 
 
 def is_question(message: str) -> bool:

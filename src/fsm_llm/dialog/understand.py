@@ -52,6 +52,10 @@ class Absorb:
             return {**after, "repair": run["pending"], "pick": None}  # a yes to that, and no more
         if reading.wish == run["pending"]:
             reading.wish = None  # it has just been turned down
+        if reading.wish == "cancel" and not run["pending"] and stance.only_declines(run["message"]):
+            # A small model takes a no to the confirmation for giving up, and would every time.
+            own = (each.name for each in self.confirmations if self.slots[each.name].own)
+            proposed = dict.fromkeys(own, False) | proposed
         removed = {}
         for name, key in form["removals"].items():
             if key in proposed:
