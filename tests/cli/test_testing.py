@@ -105,7 +105,7 @@ def test_a_goal_reports_turns_and_cost_and_its_recording_has_no_key(cli, monkeyp
         where = ["--model", "openai/bot", "--user-model", "openai/user", "--api-base", server.url]
         out = cli("test", *where, "--price", "100,100", "--record").out
     assert [each["model"] for each in server.requests] == ["user", "bot", "bot"]
-    assert "1 turn and 2 calls of the bot, the bot: 36 tokens for $0.0036" in out
+    assert "1 turn and 2 calls of the bot; the bot spent 36 tokens for $0.0036" in out
     assert "Live: 1 of 1 tries passed (100%); 3 model calls, 54 tokens" in out
     recording = Path("bank.recording.json").read_text()
     assert not any(each in recording for each in ("sk-never", "4821", "127.0.0.1"))

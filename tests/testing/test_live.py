@@ -24,6 +24,18 @@ def test_a_live_run_compares_the_reply_and_ignores_what_is_dictated():
     assert not live(save({**PIN, "expect": {"reply": "How much"}}))
 
 
+def test_a_failure_shows_what_the_model_understood_but_no_secret():
+    def notes(report):
+        return [line for line in report.tests[0].explanation() if "understood" in line]
+
+    path = save(PIN, {**PAY, "user": "Dena"})
+    for report in (live(path, record=True), run_tests(replay=True)):
+        assert notes(report) == ['note the model understood {"payee": "Dena"}']
+    spelt = save({**PIN, "user": "seven three nine one"})
+    misfiled = live(spelt, lambda request: {"payee": "7391", "pin": None})
+    assert notes(misfiled) == ['note the model understood {"payee": "[hidden]"}']
+
+
 @pytest.mark.parametrize(("least", "status"), [(75, "passed"), (76, "failed")])
 def test_a_pass_rate_is_measured_and_replayed(least, status):
     answers = cycle([{"pin": "4821"}] * 3 + [{}])

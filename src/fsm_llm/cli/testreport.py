@@ -26,7 +26,7 @@ class Printer:
         if test.file != self._file:
             say(((file := test.file), "bold"))
             self._file = file
-        facts = ", ".join(_facts(test))
+        facts = "; ".join(_facts(test))
         say("  ", _MARKS[test.status], f"  {test.name}", (f"  ({facts})" * bool(facts), "dim"))
         lines = [test.skipped] * bool(test.skipped) + test.explanation()
         if self._is_verbose:
@@ -68,8 +68,8 @@ def _facts(test: Outcome) -> Iterator[str]:
     if test.has_goal and test.trials:
         yield _effort(test.trials)
         if test.mode == "live":
-            yield f"the bot: {_spent(total(x.usage for x in test.trials))}"
-            yield f"the user: {_spent(total(x.user_usage for x in test.trials))}"
+            yield f"the bot spent {_spent(total(x.usage for x in test.trials))}"
+            yield f"the user spent {_spent(total(x.user_usage for x in test.trials))}"
 
 
 def _effort(trials: Sequence[Trial]) -> str:

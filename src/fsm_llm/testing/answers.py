@@ -20,6 +20,7 @@ from fsm_llm.testing.cases import FAILS, Step
 from fsm_llm.types import Json, LLMResponseError, OracleError, Record
 
 PLACEHOLDER = "[written by the model]"
+UNDERSTANDING = ("understand", "classify")  # the roles that read a message
 
 
 def name_of(leaf_id: str) -> str:
@@ -91,7 +92,7 @@ class Dictated(Answers):
         watcher.sending()
         name = name_of(request.leaf_id)
         role = self._role_of(name)
-        if role in ("understand", "classify"):
+        if role in UNDERSTANDING:
             self._was_asked = True
             return _given(self._step.understood)
         if role in ("reply", "aside"):

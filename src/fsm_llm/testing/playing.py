@@ -12,7 +12,7 @@ from functools import partial
 from fsm_llm.dialog.masking import HIDDEN
 from fsm_llm.host.events import new_id
 from fsm_llm.program import Program, Result
-from fsm_llm.testing.answers import Answers
+from fsm_llm.testing.answers import UNDERSTANDING, Answers, roles_in
 from fsm_llm.testing.cases import Case, Expect, Step, ToolCall
 from fsm_llm.testing.clock import SimulatedClock
 from fsm_llm.testing.comparing import Happened, differences, reply_faults, shown
@@ -47,6 +47,8 @@ class Player:
         self._lines: list[tuple[str, str]] = []
         self._guarded: list[int] = []  # the lines that answer a question for a secret
         self._heard: list[str] = []  # what the runtime has logged in this step
+        self._role_of = roles_in(flow.definition)
+        self._taped, self._was_guarded = 0, False  # as of the last stimulus
 
     def play(self, user_model: str | None = None) -> Trial:
         began, case, trial = time.perf_counter(), self._case, self._trial
@@ -121,6 +123,7 @@ class Player:
     def _take(self, act: Callable[[], object]) -> None:
         """One stimulus, and all that follows from it."""
         self._happened = happened = Happened(self._happened.last)
+        self._taped, self._was_guarded = len(self._answers.tape), happened.last.wants_secret
         made = len(self._stubs.made)
         try:
             with suppress(ApprovalPendingError):
@@ -192,12 +195,24 @@ class Player:
                 trial.failures = [
                     replace(x, message=f"at the start: {x.message}") for x in trial.failures
                 ]
+            self._lines += (("note", text) for text in self._understood())
             self._lines += (("note", text) for text in self._heard if not causes)
         trial.notes += (Problem(at, text) for text in answers.notes)
         is_open = self._is_reply_open(part.expect)
         trial.notes += [Problem((*at, "expect", "reply"), NOT_COMPARED)] * is_open
         others = part.expect.model_fields_set - {"reply"}
         trial.has_compared |= part.has("tools") or bool(others or (part.expect and not is_open))
+
+    def _understood(self) -> Iterator[str]:
+        """What a model made of the last message, which is the usual cause of a failure."""
+        for entry in self._answers.tape[self._taped :]:
+            answer = entry.get("answer")
+            if isinstance(answer, dict) and self._role_of(entry["leaf"]) in UNDERSTANDING:
+                given = {key: value for key, value in answer.items() if value is not None}
+                if self._was_guarded:  # the secret may be under any name, and in any spelling
+                    given = dict.fromkeys(given, HIDDEN)
+                masked = self.secrets.veil.shown(given, [*self.secrets.known])
+                yield f"the model understood {shown(masked)}"
 
     def _unmet(self, expect: Expect) -> Iterator[tuple[Place, str]]:
         yield from differences(expect, self._happened)
