@@ -31,7 +31,8 @@ COMMANDS = {
     "format": ["ruff check --fix-only", "ruff format"],
     "type-check": ["mypy"],
     "bench": [
-        f"python benchmarks/{name}.py" for name in ("turn", "fanout", "large", "stored", "waiting")
+        f"python benchmarks/{name}.py"
+        for name in ("turn", "fanout", "large", "stored", "waiting", "proofs")
     ],
     "soak": ["python benchmarks/soak.py"],
     "install": [],

@@ -39,6 +39,12 @@ def fits(value: Json, schema: Record) -> bool:
         return False
 
 
+def options_of(schema: Record) -> list[Json]:
+    """The values that it lists, if it does."""
+    listed = [schema["const"]] if "const" in schema else schema.get("enum", ())
+    return [each for each in listed if each is not None]
+
+
 def sample(schema: Record, avoid: Collection[Json] = ()) -> Json:
     """A value that fits, and that is none of `avoid` if there is one. None if nothing is found."""
     avoided = {as_text(each).casefold() for each in avoid}
@@ -52,7 +58,7 @@ def sample(schema: Record, avoid: Collection[Json] = ()) -> Json:
 
 
 def _candidates(schema: Record) -> Iterator[Json]:
-    yield from [schema["const"]] if "const" in schema else schema.get("enum", ())
+    yield from options_of(schema)
     yield from schema.get("examples", ())
     kind = (types_of(schema) or ["string"])[0]
     for n in range(10_000):
@@ -93,8 +99,9 @@ def _number(schema: Record, n: int) -> int | float:
     if n == _TRIES // 2 and low is not None and high is not None:
         return float(low + high) / 2  # no whole step lies between them
     if low is None and high is not None and high <= 0:
-        return float(round((high // step - n) * step, 9))
-    number = round((max(low or 0, min(step, high or step)) // step + n) * step, 9)
+        number = round((high // step - n) * step, 9)
+    else:
+        number = round((max(low or 0, min(step, high or step)) // step + n) * step, 9)
     return int(number) if number == int(number) else float(number)
 
 

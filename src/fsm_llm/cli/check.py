@@ -2,6 +2,107 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
-def check() -> None:
+import typer
+
+from fsm_llm.cli.screen import Screen, problem_line
+from fsm_llm.cli.target import FsmOption, find_targets
+from fsm_llm.types import ConfigurationError, DefinitionError
+
+if TYPE_CHECKING:
+    from fsm_llm.check.report import CheckReport
+
+_HELP = "JSON or YAML files, bundled bots, or FILE.py:NAME."
+
+
+def check(
+    invocation: typer.Context,
+    targets: Annotated[
+        list[str] | None, typer.Argument(metavar="TARGET...", help=_HELP, show_default=False)
+    ] = None,
+    fsm: FsmOption = None,
+    given: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY", help="The initial context may set this key too."),
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="For each flow. What is left is unknown.")
+    ] = 20,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 if anything is unknown, too.")
+    ] = False,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the counter-examples as tests.")
+    ] = None,
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print each flow's report as one line of JSON.")
+    ] = False,
+) -> None:
     """Prove a flow's invariants, and find what in it can never happen."""
+    from fsm_llm.program.checking import check_flow
+    from fsm_llm.testing.flows import find_flow
+
+    screen: Screen = invocation.obj
+    names = [*(targets or ()), *filter(None, [fsm])] or [each.path for each in find_targets()]
+    if save and len(names) > 1:
+        raise typer.BadParameter("name one flow", param_hint="--save")
+    if save and save.exists():
+        raise ConfigurationError(f"{save} exists; delete it, or name another file")
+    has_failed = False
+    for name in names:
+        try:
+            flow = find_flow(name)
+        except DefinitionError as error:
+            has_failed = True
+            _refuse(screen, name, error, as_json)
+            continue
+        source = str(flow.path or "")
+        report = check_flow(flow.definition, source, flow.setup, timeout=timeout, given=given or ())
+        is_open = any(each.kind == "unknown" for each in report.findings)
+        has_failed |= not report.passed or (strict and is_open)
+        if as_json:
+            screen.say_json(report.as_dict())
+        else:
+            _show(screen, flow.label, report)
+        if save:
+            _save(screen, report, name, save, is_quiet=as_json)
+    raise typer.Exit(1 if has_failed else 0)
+
+
+def _refuse(screen: Screen, name: str, error: DefinitionError, as_json: bool) -> None:
+    from fsm_llm.formats import Report
+
+    if as_json:
+        own = Report(name, None, error.problems).as_dict()
+        screen.say_json({**own, "passed": False, "invariants": []})
+    else:
+        screen.error(error)
+
+
+def _show(screen: Screen, label: str, report: CheckReport) -> None:
+    source = report.source or label
+    for verdict in report.invariants:
+        if verdict.verdict == "proved":
+            place, _, *rest = problem_line(source, verdict)
+            screen.say(place, ("proved: ", "green"), *rest)
+    for finding in report.findings:
+        screen.say(*problem_line(source, finding))
+        for line in report.conversation_for(finding):
+            screen.say(f"    {line}")
+    outcome = ("passed", "green") if report.passed else ("failed", "red")
+    screen.say((f"{label}: ", "bold"), outcome, f" ({report.summary})")
+
+
+def _save(screen: Screen, report: CheckReport, flow: str, path: Path, *, is_quiet: bool) -> None:
+    from fsm_llm.testing import dump_tests
+    from fsm_llm.testing.finding import named_from
+    from fsm_llm.testing.writing import write_file
+
+    examples = (each.counter_example for each in report.invariants)
+    if tests := [each.test for each in examples if each and each.test]:
+        write_file(path, dump_tests(named_from(path.parent, flow), tests), "x")
+    if not is_quiet:
+        done = f"To replay: fsm-llm test {path} --verbose"
+        screen.say(done if tests else "There is no counter-example that a test can replay.")

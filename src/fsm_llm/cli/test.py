@@ -67,6 +67,7 @@ def run_test_files(
     """Run conversation tests: as dictated, from a recording, or on a model."""
     from fsm_llm.cli.testreport import Printer
     from fsm_llm.testing import junit_xml, run_tests
+    from fsm_llm.testing.writing import write_file
 
     screen: Screen = invocation.obj
     named = [*(targets or ()), *filter(None, [flow])]
@@ -101,17 +102,18 @@ def run_test_files(
     else:
         printer.summary(report, lists_missed=coverage)
     if junit:
-        _write(junit, junit_xml(report), "w")
+        write_file(junit, junit_xml(report), "w")
     if report.count("skipped") == len(report.tests):
         raise ConfigurationError("every test was skipped, so nothing was tested")
     raise typer.Exit(0 if report.passed else 1)
 
 
 def _generate(screen: Screen, named: list[str], output: Path | None, as_json: bool) -> None:
-    from fsm_llm.formats.load import read_document
+    from fsm_llm.formats.load import located
     from fsm_llm.testing import dump_tests
     from fsm_llm.testing.finding import named_from, tests_for
     from fsm_llm.testing.flows import find_flow
+    from fsm_llm.testing.writing import write_file
 
     if len(named) != 1:
         raise typer.BadParameter("name one flow", param_hint="--generate")
@@ -119,14 +121,12 @@ def _generate(screen: Screen, named: list[str], output: Path | None, as_json: bo
     path = output or tests_for(named[0])
     if path.exists():
         raise ConfigurationError(f"{path} exists; delete it, or name another with --output")
-    from fsm_llm.check import covering_tests
+    from fsm_llm.program.checking import covering_tests
 
     covering = covering_tests(flow.definition)
-    missed = list(covering.missed)
-    if flow.path:
-        missed = read_document(str(flow.path), "").locate(missed)
+    missed = located(covering.missed, str(flow.path or ""))
     if covering.tests:
-        _write(path, dump_tests(named_from(path.parent, named[0]), covering.tests), "x")
+        write_file(path, dump_tests(named_from(path.parent, named[0]), covering.tests), "x")
     if as_json:
         places = [{"path": x.path, "line": x.line, "message": x.message} for x in missed]
         file = str(path) if covering.tests else None
@@ -137,12 +137,3 @@ def _generate(screen: Screen, named: list[str], output: Path | None, as_json: bo
         count = len(covering.tests)
         screen.say(f"Wrote {count} test{'s' * (count != 1)} to {path}" if count else "No tests.")
     raise typer.Exit(0 if covering.tests else 1)
-
-
-def _write(path: Path, text: str, mode: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open(mode, encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise ConfigurationError(f"{path} cannot be written: {error.strerror}") from None

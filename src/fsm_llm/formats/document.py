@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from fsm_llm.types import DefinitionError, Json, Place, Problem
 
@@ -14,6 +15,7 @@ MAX_VALUES = 500_000
 TOO_DEEP = f"values are nested more than {MAX_DEPTH} deep"
 TOO_MANY = f"there are more than {MAX_VALUES:,} values"
 
+P = TypeVar("P", bound=Problem)
 Position = tuple[int, int]
 Marks = dict[Place, Position]
 
@@ -27,14 +29,14 @@ class Document:
     marks: Callable[[], Marks] = dict
     """Finds where each key and item starts. A second pass, which a sound file never needs."""
 
-    def locate(self, problems: list[Problem]) -> list[Problem]:
+    def locate(self, problems: list[P]) -> list[P]:
         """The problems with their lines and columns, in the order of the file."""
         marks = self.marks() if problems else {}
         located = [problem if problem.line else _mark(problem, marks) for problem in problems]
         return sorted(located, key=_order)
 
 
-def _mark(problem: Problem, marks: Marks) -> Problem:
+def _mark(problem: P, marks: Marks) -> P:
     # What is missing has no position, so it borrows that of the nearest thing around it.
     for length in range(len(problem.at), -1, -1):
         if position := marks.get(problem.at[:length]):

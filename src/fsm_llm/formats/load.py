@@ -10,7 +10,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from fsm_llm.dialog import find_problems
-from fsm_llm.formats.document import Document, unreadable
+from fsm_llm.formats.document import Document, P, unreadable
 from fsm_llm.formats.draft import Draft
 from fsm_llm.formats.json_reader import read_json
 from fsm_llm.formats.plain import plain_copy
@@ -151,6 +151,16 @@ def _as_written(at: Place, data: Any) -> Place:
         )
         data = data[step] if is_there else None
     return tuple(steps)
+
+
+def located(problems: list[P], path: str) -> list[P]:
+    """Problems that were found in the file's definition, with their places as the file has them."""
+    try:
+        document = read_document(path, _ESSENTIALS) if path and problems else Document(None)
+    except DefinitionError:  # it has gone since it was loaded
+        document = Document(None)
+    written = [replace(x, at=_as_written(x.at, document.data)) for x in problems]
+    return document.locate(written if document.data else problems)
 
 
 def _states_in(data: Record, at: Place = ()) -> Iterator[tuple[Place, Record]]:

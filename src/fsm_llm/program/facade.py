@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import inspect
 import logging
+import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from typing_extensions import Unpack
 
@@ -43,11 +44,15 @@ from fsm_llm.types import (
     ASTConstructionError,
     ConfigurationError,
     InputError,
+    ProgramModeError,
     Record,
     a_kind,
     refuse_misspelt,
     require_count,
 )
+
+if TYPE_CHECKING:
+    from fsm_llm.check.report import CheckReport
 
 log = logging.getLogger("fsm_llm")
 
@@ -56,6 +61,7 @@ class _Machine(NamedTuple):
     definition: FSMDefinition
     history: int
     length: int
+    source: str = ""  # its file
 
 
 class Arguments(TypedDict, total=False):
@@ -124,11 +130,15 @@ class Program:
         )
         source: FSMDefinition | Term
         if isinstance(term, _Machine):
-            source, limits = with_sizes(term.definition, models.facts_for), [*term[1:]]
+            source, limits = (
+                with_sizes(term.definition, models.facts_for),
+                [term.history, term.length],
+            )
         elif is_term(term):
             source, limits = fitted(term, models.facts_for), []
         else:
             raise ASTConstructionError(f"{a_kind(term)} is not a term; for a file, use from_fsm")
+        self._source = term.source if isinstance(term, _Machine) else ""
         setup = Setup(listed(handlers), handler_error_mode, harness, *limits)
         compiled = Compiled(source, setup, checked_id(name, "name"), inputs)
         self.term, self.definition = compiled.term, compiled.definition
@@ -181,7 +191,8 @@ class Program:
         require_count("max_history_size", max_history_size, 0)
         require_count("max_message_length", max_message_length, 1)
         definition = load_definition(fsm_definition)
-        return cls(_Machine(definition, max_history_size, max_message_length), **settings)
+        file = os.fsdecode(fsm_definition) if isinstance(fsm_definition, str | os.PathLike) else ""
+        return cls(_Machine(definition, max_history_size, max_message_length, file), **settings)
 
     @classmethod
     def from_run(cls, run_id: str, session: Session, **settings: Any) -> Program:
@@ -242,6 +253,19 @@ class Program:
         if not isinstance(inputs, Mapping | None):
             raise InputError("inputs= takes a dict from name to value")
         return forecasts.explain(self._jobs.compiled, self._jobs.world, inputs, n, K, plan_kwargs)
+
+    def check(self, *, timeout: float = 20, given: Collection[str] = ()) -> CheckReport:
+        """Prove a machine's invariants, and find what in it can never happen.
+
+        It calls no model, tool or handler. `given` names more keys that the initial context may
+        have. What is not settled within `timeout` seconds is reported as unknown.
+        """
+        from fsm_llm.program.checking import check_flow
+
+        if self.definition is None:
+            raise ProgramModeError("check is for machines; a term is type-checked when it is made")
+        setup = self._jobs.setup
+        return check_flow(self.definition, self._source, setup, timeout=timeout, given=given)
 
     def invoke(
         self,

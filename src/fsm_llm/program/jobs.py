@@ -45,7 +45,7 @@ class Jobs:
         shows: str | None,
     ) -> None:
         self._now, self._observers = world.clock.now, observers
-        self.compiled, self.world, self._store = compiled, world, store
+        self.compiled, self.setup, self.world, self._store = compiled, setup, world, store
         # Only a stored run can wait for a person.
         self._stores_terms = stores_terms or any(t.requires_approval for t in world.tools.values())
         self._tools_checked, self._shows = False, shows

@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fsm_llm.program.simulated import SimulatedClock
     from fsm_llm.runtime import Request
-    from fsm_llm.testing.clock import SimulatedClock
     from fsm_llm.testing.export import export_test
     from fsm_llm.testing.junit import junit_xml
     from fsm_llm.testing.oracles import FunctionOracle, ScriptedOracle, tool_calls
@@ -30,12 +30,12 @@ __all__ = [
     "run_tests",
     "tool_calls",
 ]
-_HOMES = ("oracles", "clock", "writing", "outcomes", "junit", "suite", "export")
+_HOMES = (".oracles", "..program.simulated", ".writing", ".outcomes", ".junit", ".suite", ".export")
 
 
 def __getattr__(name: str) -> Any:
     for home in _HOMES if name in __all__ else ():
-        if name in vars(module := import_module(f"{__name__}.{home}")):
+        if name in vars(module := import_module(home, __name__)):
             return getattr(module, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

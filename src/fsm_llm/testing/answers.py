@@ -4,41 +4,22 @@ from __future__ import annotations
 
 import hashlib
 import json
-import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from fsm_llm import types
+from fsm_llm.dialog.roles import PLACEHOLDER, name_of, roles_in
 from fsm_llm.machine import FSMDefinition
-from fsm_llm.runtime import Oracle, Request, Watcher, leaves
+from fsm_llm.runtime import Oracle, Request, Watcher
 from fsm_llm.runtime.answers import read_json
 from fsm_llm.runtime.oracle import Price
 from fsm_llm.runtime.values import copied
 from fsm_llm.testing.cases import FAILS, Step
 from fsm_llm.types import Json, LLMResponseError, OracleError, Record
 
-PLACEHOLDER = "[written by the model]"
 UNDERSTANDING = ("understand", "classify")  # the roles that read a message
-
-
-def name_of(leaf_id: str) -> str:
-    """Without its number, which changes when the flow gains a state."""
-    return re.sub(r"^leaf_\d+_", "", leaf_id)
-
-
-def roles_in(definition: FSMDefinition) -> Callable[[str], str]:
-    """From a leaf's name to its part in a dialog turn; nothing if it is an invoked term's."""
-    work = (state.invoke for each in definition.family() for state in each.states.values())
-    terms = (each.term for each in work if each and each.term)
-    invoked = {name_of(leaf_id) for term in terms for leaf_id in leaves(term)}
-
-    def role_of(name: str) -> str:
-        found = re.match(r"(understand|classify|reply)(?=_)|aside\b", name)
-        return found[0] if found and name not in invoked else ""
-
-    return role_of
 
 
 class Answers:

@@ -16,13 +16,14 @@ from fsm_llm.dialog.forms import MOVE, WISH
 from fsm_llm.dialog.grounding import grounded
 from fsm_llm.dialog.masking import HIDDEN, texts_in
 from fsm_llm.dialog.repair import WISHES
+from fsm_llm.dialog.roles import roles_in
 from fsm_llm.host.compiled import source_of
 from fsm_llm.machine import FSMDefinition
 from fsm_llm.machine.definition import is_internal
 from fsm_llm.runs import Runs
 from fsm_llm.runtime.answers import read_json
 from fsm_llm.runtime.template import as_text
-from fsm_llm.testing.answers import Dictated, roles_in
+from fsm_llm.testing.answers import Dictated
 from fsm_llm.testing.cases import FAILS, Case
 from fsm_llm.testing.flows import Flow, FlowSource, find_flow
 from fsm_llm.testing.playing import Player

@@ -10,6 +10,7 @@ from typing import Any
 
 from fsm_llm.apps import BUNDLED
 from fsm_llm.formats import Source, inspect_definition
+from fsm_llm.host.compiled import Setup
 from fsm_llm.machine import FSMDefinition
 from fsm_llm.machine.graph import tools_in
 from fsm_llm.program import Program
@@ -30,6 +31,7 @@ class Flow:
     path: Path | None = None  # of its JSON or YAML
     tools: dict[str, Tool[..., Any]] = field(default_factory=dict)
     settings: Record = field(default_factory=dict)  # those of a program that shape its turns
+    setup: Setup = field(default_factory=Setup)
 
     @property
     def tool_names(self) -> set[str]:
@@ -89,11 +91,11 @@ def _of_object(found: object, label: str) -> Flow:
     if not (isinstance(found, Program) and found.definition):
         kind = "a term's program" if isinstance(found, Program) else a_kind(found)
         raise ConfigurationError(
-            f"{label or 'the flow'} is {kind}; a conversation test needs a machine: "
+            f"{label or 'the flow'} is {kind}; this needs a machine: "
             "its Program, its definition or a dict"
         )
     name, tools = label or found.definition.name, dict(found.world.tools)
-    return Flow(name, found.definition, None, tools, _settings_of(found))
+    return Flow(name, found.definition, None, tools, _settings_of(found), found._jobs.setup)
 
 
 def _program_of(workflow: WorkflowDefinition) -> Program:
@@ -105,7 +107,7 @@ def _program_of(workflow: WorkflowDefinition) -> Program:
 
 def _settings_of(program: Program) -> Record:
     """Not its store, its clock or its observers: a test must not touch real runs."""
-    setup = program._jobs.machine._setup
+    setup = program._jobs.setup
     return {
         "handlers": setup.handlers,
         "handler_error_mode": setup.error_mode,

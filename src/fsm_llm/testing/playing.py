@@ -10,11 +10,12 @@ from dataclasses import replace
 from functools import partial
 
 from fsm_llm.dialog.masking import HIDDEN
+from fsm_llm.dialog.roles import roles_in
 from fsm_llm.host.events import new_id
 from fsm_llm.program import Program, Result
-from fsm_llm.testing.answers import UNDERSTANDING, Answers, roles_in
+from fsm_llm.program.simulated import SimulatedClock
+from fsm_llm.testing.answers import UNDERSTANDING, Answers
 from fsm_llm.testing.cases import Case, Expect, Step, ToolCall
-from fsm_llm.testing.clock import SimulatedClock
 from fsm_llm.testing.comparing import Happened, differences, reply_faults, shown
 from fsm_llm.testing.flows import Flow
 from fsm_llm.testing.outcomes import Trial, total

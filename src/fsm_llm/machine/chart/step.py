@@ -162,6 +162,8 @@ class Stepping:
 
     def do_choose(self, path: str, pick: str | None = None) -> None:
         """A message was taken, or the state's work or inner states have ended."""
+        if any(timer[1:] == [path, None] for timer in self.chart["timers"]):
+            return  # its work has failed and waits for a retry, which no message can stand in for
         if path in self.chart["active"] and (moves := self._unblocked([self._chosen(path, pick)])):
             self.then(("take", moves))
 

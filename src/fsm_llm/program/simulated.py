@@ -8,7 +8,8 @@ from weakref import WeakKeyDictionary
 
 from fsm_llm.host.clock import Clock
 from fsm_llm.machine.actions import seconds_in
-from fsm_llm.program import Program, Worker
+from fsm_llm.program.facade import Program
+from fsm_llm.program.worker import Worker
 from fsm_llm.types import ConfigurationError
 
 

@@ -1,0 +1,144 @@
+"""JSON for the values that the solver has chosen."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from itertools import chain, islice
+
+from fsm_llm.check.logic.formulas import Formula, Node, Substitution, variables
+from fsm_llm.check.logic.values import (
+    ABSENT,
+    BOOL,
+    LIST,
+    NOTHING,
+    NUMBER,
+    NUMERAL,
+    OBJECT,
+    Value,
+    identical,
+)
+from fsm_llm.check.model.graph import Drawn
+from fsm_llm.check.model.memory import View
+from fsm_llm.check.model.subject import Subject
+from fsm_llm.check.samples import fits, items, sample
+from fsm_llm.runtime.logic_values import ABSENT as NOT_FOUND
+from fsm_llm.runtime.template import as_text
+from fsm_llm.types import Json, Record
+
+_CANDIDATES = 200
+_EXTREMES = ("0", "zzzz", "1900-01-01", "2999-12-31", "00:00:00", "23:59:00")  # for text in order
+
+
+class Examples:
+    """`needs` has what the path asks of its inputs. Any other may be what reads best."""
+
+    def __init__(self, subject: Subject, needs: Iterable[Formula]) -> None:
+        self._subject, self._words = subject, subject.words
+        self._needed = {each for need in needs for each in variables(need)}
+        self._texts: dict[Formula, str] = {}  # by a word that no rule names
+
+    def of(self, name: str, drawn: Drawn, own: Substitution, solved: Substitution) -> Json:
+        def known(value: Value) -> Value:
+            kind, *others = (solved(own(part)) for part in value[1:])
+            return Value(frozenset({kind}), kind, *others)  # type: ignore[arg-type]
+
+        def is_needed(value: Value) -> bool:
+            # A part of a part is there only if that is, so its own inputs alone count.
+            parts = {each for part in value[1:] for each in variables(own(part))}
+            return not self._needed.isdisjoint(parts - outer)
+
+        outer = {each for part in drawn.value[1:] for each in variables(own(part))}
+        views = {view: known(x) for view, x in drawn.views.items() if is_needed(x)}
+        paths = {view.subject: x for view, x in views.items() if view.role == "path"}
+        key = next(iter(drawn.views)).roots[0] if drawn.views else name
+        first = self._built(key, known(drawn.value), drawn.schema, paths)
+        rules = {
+            v: x for v, x in views.items() if v.role in ("rule", "guard") and len(v.roots) == 1
+        }
+        candidates = chain([first], self._others(first, drawn.schema, rules))
+        fitting = (x for x in islice(candidates, _CANDIDATES) if self._agrees(x, rules))
+        return next((x for x in fitting if fits(x, drawn.schema)), first) if rules else first
+
+    def _built(self, path: str, value: Value, schema: Record, paths: Mapping[str, Value]) -> Json:
+        if value.kind in NOTHING:
+            return None
+        if value.kind in (LIST, OBJECT):
+            return self._collection(path, value, schema, paths)
+        if value.kind in (BOOL, NUMBER):
+            return bool(value.number) if value.kind == BOOL else _as_number(value.number)
+        spellings = self._words.spellings.get(value.word, [""])  # type: ignore[call-overload]
+        named = spellings[value.case] if value.case in range(len(spellings)) else None
+        named = spellings[0].swapcase() if named is None else named
+        if value.word == 0 or (named and identical(value._replace(case=0), self._first(named))):
+            return named
+        if value.kind == NUMERAL:
+            text = as_text(_as_number(value.number))
+            padded = (text.zfill(width) for width in range(20))
+            return next((each for each in padded if fits(each, schema)), text)
+        if not fits(self._texts.get(value.word), {"type": "string", **schema}):
+            taken = [*self._texts.values(), *chain(*self._words.spellings.values())]
+            self._texts[value.word] = as_text(sample({**schema, "type": "string"}, taken))
+        return self._texts[value.word]
+
+    def _first(self, text: str) -> Value:
+        return self._words.constant(text)._replace(case=0)
+
+    def _collection(
+        self, path: str, value: Value, schema: Record, paths: Mapping[str, Value]
+    ) -> Json:
+        if not value.number:
+            return [] if value.kind == LIST else {}
+        own = {p: x for p, x in paths.items() if p.rpartition(".")[0] == path}
+        parts = {
+            each.rpartition(".")[2]: self._built(each, x, self._subject.schema_at(each), paths)
+            for each, x in own.items()
+            if x.kind != ABSENT
+        }
+        if value.kind == OBJECT:
+            usual = sample({**schema, "type": "object"}) or {}
+            kept = {key: x for key, x in usual.items() if f"{path}.{key}" not in own}
+            return {**kept, **parts} or {"other": True}
+        indexed = {int(key): x for key, x in parts.items() if key.isdecimal()}
+        made = items(schema, max(schema.get("minItems", 1), 1, *(n + 1 for n in indexed)))
+        return [indexed.get(n, each) for n, each in enumerate(made)]
+
+    def _others(self, first: Json, schema: Record, rules: Iterable[View]) -> Iterator[Json]:
+        """Guesses, for rules that formulas cannot follow, from the constants in those."""
+        constants = list(dict.fromkeys(x for view in rules for x in _constants(view.subject)))
+        texts = [each for each in constants if isinstance(each, str)]
+        if isinstance(first, list):
+            yield from ([each] for each in constants)
+            yield from (texts, [*first, *texts])
+            yield from (items(schema, count) for count in range(2, 12))
+        elif isinstance(first, str):
+            yield from (*texts, " ".join(texts), *_EXTREMES)
+            yield from (joined for x in texts for joined in (first + x, x + first))
+            yield from (part for x in texts for part in x.split())
+
+    def _agrees(self, candidate: Json, rules: Mapping[View, Value]) -> bool:
+        for view, wanted in rules.items():
+            real = view.really({view.roots[0]: candidate})
+            if real is NOT_FOUND or wanted.kind == ABSENT:
+                if (real is NOT_FOUND) != (wanted.kind == ABSENT):
+                    return False
+            elif (found := self._words.constant(real)).is_true != wanted.is_true or (
+                wanted.kind == NUMBER and found.number != wanted.number
+            ):
+                return False
+        return True
+
+
+def _as_number(number: Formula) -> int | float:
+    assert not isinstance(number, Node)
+    return float(number) if isinstance(number, Fraction) else int(number)
+
+
+def _constants(rule: Json) -> Iterator[Json]:
+    if isinstance(rule, dict):
+        yield from () if "var" in rule else _constants(list(rule.values()))
+    elif isinstance(rule, list):
+        for each in rule:
+            yield from _constants(each)
+    elif rule is not None:
+        yield rule

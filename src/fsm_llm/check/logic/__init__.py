@@ -1,0 +1,1 @@
+"""Rules and JSON values as formulas, and the solver that decides them."""

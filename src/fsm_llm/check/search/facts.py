@@ -1,0 +1,151 @@
+"""Simple things that hold at each location whenever a run is there. They settle most questions.
+
+A fact gives a variable its value, or a formula its truth. The first edge into a location proposes
+its facts, and each later one strikes out those that it does not keep.
+"""
+
+from __future__ import annotations
+
+import heapq
+import time
+from collections.abc import Iterable, Iterator
+
+from fsm_llm.check.logic.formulas import (
+    SORTS,
+    Formula,
+    Node,
+    Substitution,
+    and_,
+    conjuncts,
+    groups,
+    has_input,
+    is_truth,
+    not_,
+    variables,
+)
+from fsm_llm.check.logic.solver import Solver
+from fsm_llm.check.model.graph import MAX_LOCATIONS, Edge, Graph, Location, TooLarge
+
+Known = dict[Node, Formula]
+
+
+class Facts:
+    """`likely` has formulas that are worth trying besides the guards."""
+
+    def __init__(self, graph: Graph, solver: Solver, likely: Iterable[Formula]) -> None:
+        self._graph, self._solver = graph, solver
+        self.at: dict[Location, Known] = {graph.start: {}}
+        self.live: dict[Edge, None] = {}  # the edges that they do not rule out
+        self._about: dict[Node, set[Node]] = {}  # by variable, each formula that was ever a fact
+        self._likely: dict[Node, Known] = {}
+        for formula in likely:
+            for node, value in _as_facts(formula):
+                self._register(node)
+                for each in variables(node):
+                    self._likely.setdefault(each, {})[node] = value
+
+    def settle(self, seconds: float) -> None:
+        deadline, graph = time.monotonic() + seconds, self._graph
+        order, numbers = [graph.start], {graph.start: 0}
+        pending, is_pending = [0], {0}
+        while pending:
+            if len(order) > MAX_LOCATIONS or time.monotonic() > deadline:
+                raise TooLarge
+            is_pending.remove(number := heapq.heappop(pending))
+            known = self.at[order[number]]
+            for edge in graph.edges(order[number]):
+                if not self._follow(edge, known):
+                    continue
+                if edge.target not in numbers:
+                    numbers[edge.target] = len(order)
+                    order.append(edge.target)
+                if (onward := numbers[edge.target]) not in is_pending:
+                    is_pending.add(onward)
+                    heapq.heappush(pending, onward)
+        if not graph.is_whole:
+            raise TooLarge
+
+    def _follow(self, edge: Edge, known: Known) -> bool:
+        """Whether the facts at its target have changed."""
+        if edge.target is None and edge in self.live:
+            return False
+        step = _Step(self, edge, known)
+        if edge not in self.live and not step.is_possible():
+            return False
+        self.live[edge] = None
+        if edge.target is None:
+            return False
+        touched = {*edge.sets}.union(*(self._about.get(each, ()) for each in edge.sets))
+        if (old := self.at.get(edge.target)) is None:
+            self.at[edge.target] = self._proposed(step, touched)
+            return True
+        doubted = {node for node, _ in old.items() - known.items()} | (touched & old.keys())
+        if lost := [node for node in doubted if not step.keeps(node, old[node])]:
+            self.at[edge.target] = old = old.copy()  # it may be `known` too
+            for node in lost:
+                del old[node]
+        return bool(lost)
+
+    def _proposed(self, step: _Step, touched: set[Node]) -> Known:
+        edge, facts = step.edge, step.known.copy()
+        for guard in edge.guard:
+            for node, value in () if has_input(guard) else _as_facts(guard):
+                self._register(node)
+                facts[node] = value
+                if not variables(node).isdisjoint(edge.sets):
+                    touched.add(node)
+        doubted = {node: facts.pop(node) for node in touched if node in facts}
+        for each, formula in edge.sets.items():
+            doubted |= self._likely.get(each, {})
+            if not isinstance(value := step.simplified(formula), Node):
+                doubted[each] = value
+        return facts | {node: x for node, x in doubted.items() if step.keeps(node, x)}
+
+    def _register(self, node: Node) -> None:
+        for each in () if node.op in SORTS else variables(node):
+            self._about.setdefault(each, set()).add(node)
+
+    def about(self, known: Known, wanted: Iterable[Node]) -> list[Formula]:
+        """The facts on these variables, other than their values."""
+        nodes = {node for each in wanted for node in self._about.get(each, ()) if node in known}
+        with_values = Substitution({}, lambda each: known.get(each, each))
+        return [with_values(node if known[node] else not_(node)) for node in nodes]
+
+    def is_possible(self, known: Known, formulas: list[Formula]) -> bool:
+        wanted = {each for formula in formulas for each in variables(formula)}
+        return self._solver.is_possible([*formulas, *self.about(known, wanted)]) is not False
+
+
+class _Step:
+    """One edge, taken where some facts are known."""
+
+    def __init__(self, facts: Facts, edge: Edge, known: Known) -> None:
+        self._facts, self.edge, self.known = facts, edge, known
+        self.simplified, self._after = Substitution(known), Substitution(edge.sets)
+        self._guard = conjuncts(and_(*map(self.simplified, edge.guard)))
+        self._groups = groups(self._guard)
+        self._group_of = {x: g for g in self._groups for each in g for x in variables(each)}
+
+    def is_possible(self) -> bool:
+        if any(each is False for each in self._guard):
+            return False
+        return all(self._facts.is_possible(self.known, group) for group in self._groups)
+
+    def keeps(self, node: Node, value: Formula) -> bool:
+        """Whether the fact holds after the edge."""
+        after = self.simplified(self._after(node))
+        if not isinstance(after, Node):
+            return bool(after == value)
+        if not is_truth(after):
+            return False
+        broken = not_(after) if value else after
+        if not_(broken) in self._guard:
+            return True
+        own = {x: None for each in variables(after) for x in self._group_of.get(each, ())}
+        return not self._facts.is_possible(self.known, [broken, *own])
+
+
+def _as_facts(formula: Formula) -> Iterator[tuple[Node, Formula]]:
+    for each in conjuncts(formula):
+        if isinstance(each, Node):
+            yield (each.args[0], False) if each.op == "not" else (each, True)
