@@ -8,9 +8,9 @@ from zlib import crc32
 
 from fsm_llm.check.examples import Examples
 from fsm_llm.check.logic.formulas import Formula, Node, Substitution, equal, exact, implies, zero
-from fsm_llm.check.logic.schemas import is_plain
+from fsm_llm.check.logic.schemas import is_plain, shape_in
 from fsm_llm.check.logic.solver import Solver
-from fsm_llm.check.logic.values import NUMBER
+from fsm_llm.check.logic.values import TEXT
 from fsm_llm.check.model.graph import Note
 from fsm_llm.check.model.subject import Subject
 from fsm_llm.check.samples import sample
@@ -59,18 +59,26 @@ Inner = Callable[[str, Record | None], Story | None]
 
 
 def story_of(subject: Subject, path: Path, solver: Solver, inner: Inner) -> Story | None:
+    calm = _told(subject, path, solver, inner, is_calm=True)
+    return calm or _told(subject, path, solver, inner, is_calm=False)
+
+
+def _told(
+    subject: Subject, path: Path, solver: Solver, inner: Inner, *, is_calm: bool
+) -> Story | None:
     values: dict[Node, Formula] = {}
     needs: list[Formula] = []
     wishes: list[Formula] = []
     niceties: list[Formula] = []
     notes: list[tuple[Note, Substitution]] = []
     for number, edge in enumerate(path):
-        own = in_terms_of(values, str(number))
+        own = in_terms_of(values, str(number), edge.calm if is_calm else None)
         needs += map(own, (*edge.guard, *edge.hints))
         wishes += (equal(own(each), own(value)) for each, value in edge.calm.items())
         wishes += map(own, edge.wishes)
-        niceties += (own(each) for note in edge.notes for each in _niceties(note))
-        notes += ((note, own) for note in edge.notes)
+        for note in (each for each in edge.notes if own(each.when) is not False):
+            niceties += map(own, _niceties(subject, note))
+            notes.append((note, own))
         values = values | {key: own(formula) for key, formula in edge.sets.items()}
     needs = list(dict.fromkeys(each for each in needs if each is not True))
     if (solution := solver.solution(needs, [*wishes, *niceties])) is None:
@@ -81,18 +89,21 @@ def story_of(subject: Subject, path: Path, solver: Solver, inner: Inner) -> Stor
     return teller.story
 
 
-def _niceties(note: Note) -> Iterator[Formula]:
+def _niceties(subject: Subject, note: Note) -> Iterator[Formula]:
     """Values that look as people's do, and that differ where they need not be the same."""
     if not note.drawn or note.kind in ("kept", "label"):
         return
     value, schema, views = note.drawn
-    for name, each in [(note.name, value), *((str(v.subject), x) for v, x in views.items())]:
-        yield implies(note.when, is_plain(each))
-        if each is not value or "enum" not in schema:
-            yield implies(note.when, equal(each.word, -1 - crc32(name.encode())))
-        yield implies(note.when, equal(each.case, 0))
-    if {"number", "integer"} & {*types_of(schema)} and (usual := sample(schema)) is not None:
-        yield implies(note.when, implies(value.is_(NUMBER), equal(value.number, exact(usual))))
+    paths = ((view.subject, each) for view, each in views.items() if view.role == "path")
+    parts = [(path, each, subject.schema_at(path)) for path, each in paths]
+    for name, each, own in [(note.name, value, schema), *parts]:
+        wishes = [each.is_(*shape_in(own, subject.words).kinds), is_plain(each), each.is_true]
+        wishes += [equal(each.word, -1 - crc32(name.encode())), equal(each.case, 0)]
+        if type(usual := sample(own) if types_of(own) else None) in (int, float):
+            wishes.append(equal(each.number, exact(usual)))
+        elif not own:
+            wishes.append(each.is_(TEXT))
+        yield from (implies(note.when, wish) for wish in wishes)
 
 
 class _Teller:

@@ -1,4 +1,4 @@
-"""Checking a flow, and writing tests that cover it. What the checker says can happen is shown to."""
+"""Checking a flow, and writing tests that cover it. The real runtime plays every example first."""
 
 from __future__ import annotations
 
@@ -26,8 +26,8 @@ from fsm_llm.program.rehearsal import Performance, Stage
 from fsm_llm.types import ConfigurationError, InvariantError, Place, Problem, Record, suggest
 
 TIMEOUT = 20.0
-_TO_SHORTEN = 4.0  # seconds for each counter-example, at most
-_TO_TELL = 2.0  # seconds for each, even when time has run out
+_TO_SHORTEN = 3.0  # seconds for each counter-example, at most
+_TO_TELL = 4.0  # seconds for each, even when time has run out
 _MARK = "the one in question"
 
 
@@ -120,11 +120,8 @@ class _Judge:
 
     def verdict(self, index: int) -> Verdict:
         invariant, goal = self._machine.invariants[index], self._inspection.broken[index]
-        rule = (
-            f"{invariant.description!r}"
-            if invariant.description
-            else f"`{infix(invariant.requires)}`"
-        )
+        about = f" ({invariant.description})" if invariant.description else ""
+        rule = f"`{infix(invariant.requires)}`{about}"
         blank = Verdict(
             ("invariants", index), f"{invariant.state!r} requires {rule}", state=invariant.state
         )
@@ -190,10 +187,10 @@ def covering_tests(definition: FSMDefinition, *, timeout: float = TIMEOUT) -> Co
     covered: set[str] = set()
     told = [each for each in wanted if each.story]
     for each in sorted(told, key=lambda x: -len(x.story.steps) if x.story else 0):
-        if each.story and each.place not in covered:
-            if each.place in (done := stage.play(each.story)).path:
-                played.append((each.title, done))
-                covered |= done.path
+        done = stage.play(each.story) if each.story and each.place not in covered else None
+        if done and each.place in done.path:
+            played.append((each.title, done))
+            covered |= done.path
     titles = [title for title, _ in played]
     tests = [
         {"name": title + f" ({titles[:n].count(title) + 1})" * (title in titles[:n]), **done.test}

@@ -182,7 +182,7 @@ _BUILDERS: dict[str, Callable[..., Formula]] = {
 
 
 class Substitution:
-    """Replaces the parts of formulas that are bound, and with `other` the variables that are not."""
+    """Replaces what is bound in formulas, and by `other` the variables that are not."""
 
     def __init__(self, bound: Bindings, other: Callable[[Node], Formula] | None = None) -> None:
         self._bound, self._other = bound, other

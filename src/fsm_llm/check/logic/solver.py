@@ -106,13 +106,17 @@ class Solver:
         flags = [variable(f"wish {number}", "bool") for number in range(len(wishes))]
         with self._quick as session:
             session.add([*needs, *map(implies, flags, wishes)])
-            if not session.allows(*flags, seconds=_ONE_QUESTION):
-                kept: list[Node] = []
-                for flag in flags:
-                    kept += [flag] * bool(session.allows(*kept, flag, seconds=_ONE_QUESTION))
-                if not session.allows(*kept, seconds=_ONE_QUESTION):
-                    return None
-            return session.values({v for each in (*needs, *wishes) for v in variables(each)})
+            if not session.allows(seconds=_ONE_QUESTION):
+                return None
+            kept: list[Node] = []
+            batches = [flags]
+            while batches:  # halved where they cannot all be had
+                if session.allows(*kept, *(batch := batches.pop()), seconds=_ONE_QUESTION):
+                    kept += batch
+                elif half := len(batch) // 2:
+                    batches += [batch[half:], batch[:half]]
+            wanted = {each for formula in (*needs, *wishes) for each in variables(formula)}
+            return session.values(wanted) if session.allows(*kept) else None
 
     def is_safe(
         self, state: Sequence[Node], clauses: Sequence[Clause], seconds: float

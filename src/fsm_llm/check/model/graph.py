@@ -15,6 +15,7 @@ from fsm_llm.check.logic.formulas import (
     conjuncts,
     not_,
     variable,
+    variables,
 )
 from fsm_llm.check.logic.values import Value
 from fsm_llm.check.model.memory import View
@@ -98,18 +99,21 @@ class Draft:
         self.edge = Edge(source)
         self.probes: list[Edge] = []
         self.others: list[list[int]] = []  # the trails that it has left for later
+        self.touched: set[Node] = set()  # the variables that it has read or written
         self._trail, self._taken = trail, list[int]()
         self._names: Counter[str] = Counter()
         self._assumed: set[Formula] = set()
 
     def now(self, formula: Formula) -> Formula:
         """A formula over the variables, after what has been written so far."""
+        self.touched |= variables(formula)
         return Substitution(self.edge.sets)(formula) if self.edge.sets else formula
 
     def value_now(self, value: Value) -> Value:
         return Value(value.kinds, *map(self.now, value[1:]))
 
     def set(self, target: Node, formula: Formula) -> None:
+        self.touched.add(target)
         if formula is target:
             self.edge.sets.pop(target, None)
         else:
@@ -175,6 +179,21 @@ class Draft:
             own = {"guard": [*edge.guard, *conjuncts(when)], "goals": [*edge.goals, goal]}
             kept = {part: getattr(edge, part).copy() for part in ("hints", "wishes", "notes")}
             self.probes.append(replace(edge, **own, **kept, sets={}, is_probe=True))
+
+    def take_over(self, other: Draft) -> bool:
+        """Add a play that has no branches and began where this one did, if the two are apart."""
+        own, edge = other.edge, self.edge
+        if not (
+            other.touched.isdisjoint(edge.sets) and other._names.keys().isdisjoint(self._names)
+        ):
+            return False
+        self._names.update(other._names.keys())
+        self._assumed |= other._assumed
+        edge.sets |= own.sets
+        edge.calm |= own.calm
+        for part in ("guard", "hints", "wishes", "notes"):
+            getattr(edge, part).extend(getattr(own, part))
+        return True
 
     def _allows(self, formula: Formula) -> bool:
         return all(x is not False and not_(x) not in self._assumed for x in conjuncts(formula))

@@ -106,7 +106,7 @@ class Playing(Writing):
 
     def open_turn(self, origin: str | None) -> None:
         self.draft.set(PICK, 0)
-        for state in self.subject.passable:
+        for state in self.subject.looped:
             self.draft.set(flag("seen", state), state == origin)
         self.touch("_timestamp")
 
@@ -217,8 +217,10 @@ class Playing(Writing):
         """Once in each entry: whether the user has given all that the state asks for."""
         if state not in self.subject.passable:
             return False
-        fields, given = self.subject.fields, [not_(self.is_flagged("seen", state))]
-        self.raise_flag("seen", state)
+        fields, given = self.subject.fields, list[Formula]()
+        if state in self.subject.looped:
+            given.append(not_(self.is_flagged("seen", state)))
+            self.raise_flag("seen", state)
         for key in fields.asks[state]:
             value, default = self.read(key), self.words.constant(fields.defaults.get(key))
             is_stated = self.is_flagged("stated", key) if key in self.subject.stated else False

@@ -8,7 +8,7 @@ let the run, right at that entry, change those fields and enter again.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from fsm_llm.check.logic.formulas import Formula, and_, not_, or_
@@ -36,8 +36,12 @@ class Rewinding(Talking):
         draft.edge.is_turn = draft.edge.is_repair = True
         self.open_turn(None)
         reach = _reaches(subject)[state]
-        changes = {key: self._loosen(key, reach) for key in subject.fields.by_name}
-        for key, is_changed in changes.items():
+        changes = {}
+        for key in subject.fields.by_name:
+            how = (key, *(key in keys for keys in reach))
+            changes[key] = self.as_ever(how, partial(self._loosen, *how))
+        for key in dict.fromkeys(key for keys in subject.vouchers.values() for key in keys):
+            is_changed = changes.get(key, False)
             self.unvouch(key, and_(is_changed, draft.maybe(f"{key!r} is disputed")))
         for key in ("_previous_state", "_transition_timestamp"):
             if key in self.memory.cells or self.memory.views_of(key):
@@ -48,23 +52,23 @@ class Rewinding(Talking):
                 self.hook(At.CONTEXT_UPDATE, source, state)
         return True
 
-    def _loosen(self, key: str, reach: Reach) -> Formula:
+    def _loosen(self, key: str, is_asked: bool, is_written: bool, is_restarted: bool) -> Formula:
         subject, draft, each = self.subject, self.draft, self.subject.fields.by_name[key]
         is_unread = not_(self.is_flagged("read", key))
-        is_free = or_(key in reach.asked, is_unread)
-        is_changed = draft.maybe(f"rewrites {key!r}")
-        if key in reach.written or (key in reach.asked and (each.confirms or each.optional)):
+        is_free = or_(is_asked, is_unread)
+        is_changed: Formula = draft.maybe(f"rewrites {key!r}")
+        if is_written or (is_asked and (each.confirms or each.optional)):
             self.scramble(key, is_changed)
-            self.forget_read(key, and_(key in reach.written, draft.maybe(f"unreads {key!r}")))
+            self.forget_read(key, and_(is_written, draft.maybe(f"unreads {key!r}")))
         elif each.confirms:
             is_changed = False
         else:
             is_changed = and_(is_changed, or_(is_free, not_(self.read(key).is_set)))
-            self.draw(key, each.schema, is_changed)
+            self.write(key, self.any_answer(each, is_changed), is_changed)
         if key in subject.stated:
             self.raise_flag("stated", key, draft.maybe(f"repeats {key!r}"))
-        if key in reach.restarted:
-            is_free = or_(is_free, key in reach.written)
+        if is_restarted:
+            is_free = or_(is_free, is_written)
             self.clear(key, and_(is_free, draft.maybe(f"clears {key!r}")))
         return is_changed
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
 from fsm_llm.check.logic.formulas import Formula, Node, implies, variable, variables
 from fsm_llm.check.logic.schemas import ANYTHING, Shape, shape_in, shape_of, within
 from fsm_llm.check.logic.values import ABSENT, NOTHING, NULL, OBJECT, TEXT, Words
+from fsm_llm.check.model.graph import Draft
 from fsm_llm.check.model.memory import Memory, View
 from fsm_llm.dialog.fields import Fields
 from fsm_llm.dialog.forms import forms_of, is_passable
@@ -21,9 +22,11 @@ from fsm_llm.machine.definition import FSMDefinition
 from fsm_llm.machine.graph import (
     RUNTIME_KEYS,
     actions_in,
+    explore,
     guard_of,
     keys_written,
     moves_in,
+    repair_states,
     rules,
 )
 from fsm_llm.runtime.logic import EVERYTHING, keys_read, operations
@@ -65,6 +68,7 @@ class Subject:
         self.vouchers = {k: x.confirms for k, x in self.fields.by_name.items() if x.confirms}
         self.passable = [x for x in self.fields.asks if is_passable(self.fields, self.forms, x)]
         self.remembers = self.fields.modern and any(self.fields.asks.values())
+        self.is_parallel = any(each.type == "parallel" for each in self.states.values())
         self.templates = {n: Template(s.say).names for n, s in self.states.items() if s.say}
         self.sets = [pair for _, move in moves_in(definition) for pair in move.set.items()]
         self.sets += [pair for _, x in actions_in(definition) for pair in (x.set or {}).items()]
@@ -77,6 +81,7 @@ class Subject:
         written = {*keys_written(definition), *self.fields.by_name, *self.fields.defaults}
         self.given = [key for key in self.own_keys if key in given or key not in written]
         self.memory = self._memory()
+        self.pieces: dict[Hashable, tuple[Formula, Draft]] = {}  # see `Writing.as_ever`
         self.ending: Record = {}  # the values that a run must end with, for that to count
 
     def _keys(self, given: Collection[str]) -> list[str]:
@@ -114,6 +119,14 @@ class Subject:
         return [key for key in own if key in self.vouchers]
 
     @cached_property
+    def looped(self) -> list[str]:
+        """The passable states that one turn may come to twice."""
+        if self.is_parallel or repair_states(self.definition):
+            return self.passable
+        forward = self.fields.forward
+        return [x for x in self.passable if x in explore(forward[x], forward.__getitem__)]
+
+    @cached_property
     def stated(self) -> list[str]:
         """The fields of which the runtime notes whether the user has given them."""
         fields = self.fields
@@ -131,7 +144,11 @@ class Subject:
     @cached_property
     def _undone(self) -> set[str]:
         """The host's keys that may be written while a mark lasts."""
-        keys = {*self.handled, *(key for key, _ in self.sets)}
+        keys = {key for _, each in actions_in(self.definition) for key in each.set or ()}
+        for at, move in moves_in(self.definition):
+            follows_work = at[2:3] == ("transitions",) and self.states[str(at[1])].invoke
+            keys.update(() if follows_work and not self.is_parallel else move.set)
+        keys |= self.handled
         keys.update(self.mergeable if self.merges else ())
         return keys - {*self.fields.by_name, *RUNTIME_KEYS}
 
@@ -166,6 +183,8 @@ class Subject:
             cell = self.memory.cells[key]
             fits = within(cell, self.schemas[key], self.words, self.named.get(key, ()))
             yield implies(cell.is_(*(cell.kinds - NOTHING)), fits)
+            if key in self.fields.by_name:  # empty text is no answer
+                yield implies(cell.is_(TEXT), cell.is_true)
 
     def _memory(self) -> Memory:
         """A `set` may make a key hold more, and that another, so this goes on until none does."""

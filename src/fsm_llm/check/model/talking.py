@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from fsm_llm.check.logic.formulas import (
     Formula,
     Node,
@@ -101,17 +103,25 @@ class Talking(Playing):
 
     def _offer(self, each: Field, form: Form) -> Formula:
         """The model gives a field a new value, if it may. This says whether it has."""
+        key, asks = each.name, self.subject.fields.asks
+        has_mark = any(key in asks[state] for state in self.at.marks)
+        how = (key in form.own, key in form.later, has_mark)
+        return self.as_ever((id(each), *how, self.is_exact), partial(self._give, each, *how))
+
+    def _give(self, each: Field, is_own: bool, is_later: bool, has_mark: bool) -> Formula:
         subject, draft, key = self.subject, self.draft, each.name
-        is_own, known = key in form.own, self.read(key)
+        known = self.read(key)
         is_known = not_(known.is_(*NOTHING))
         given = draft.maybe(f"gives {key!r}", calm=None if is_own else False)
-        is_changed = and_(given, self._is_open(key, form, known))
-        value = self.any_within(key, each.schema, is_changed)
+        is_changed: Formula = given
+        if subject.remembers and not (is_own or has_mark):  # it may be locked
+            is_unread = not_(self.is_flagged("read", key))
+            is_changed = and_(given, or_(is_unread, and_(is_later, not_(known.is_set))))
+        value = self.any_answer(each, is_changed)
         if not (is_own or subject.definition.repairs.corrections):
             draft.assume(implies(is_changed, not_(is_known)))
-        if not (is_own or key in form.later):
+        if not (is_own or is_later):
             draft.assume(implies(and_(is_changed, value.is_(BOOL)), is_known))
-        draft.assume(implies(and_(is_changed, value.is_(TEXT)), value.is_true))
         is_sayable = self._is_sayable(
             value, known, is_cautious=not (is_own or subject.fields.declared)
         )
@@ -133,18 +143,10 @@ class Talking(Playing):
             self.raise_flag("stated", key, or_(is_changed, repeats))
         return is_changed
 
-    def _is_open(self, key: str, form: Form, known: Value) -> Formula:
-        """Whether the field is not locked."""
-        asks = self.subject.fields.asks
-        if key in form.own or not self.subject.remembers:
-            return True
-        if any(key in asks[each] for each in self.at.marks):
-            return True
-        is_unread = not_(self.is_flagged("read", key))
-        is_ahead = and_(key in form.later, not_(known.is_set))
-        if not self.is_exact:  # with a mark, the run would go back
-            self.draft.edge.wishes.append(is_unread)
-        return or_(is_unread, is_ahead)
+    def any_answer(self, each: Field, when: Formula) -> Value:
+        value = self.any_within(each.name, each.schema, when)
+        self.draft.assume(implies(and_(when, value.is_(TEXT)), value.is_true))  # or it is none
+        return value
 
     @staticmethod
     def _is_sayable(value: Value, known: Value, *, is_cautious: bool) -> Formula:
@@ -215,7 +217,7 @@ class Talking(Playing):
             self.store(view.value, self.found_by(view, None))
         for each in subject.restorable:
             self.draft.set(each, self.draft.now(_saved(each, target)))
-        if state in subject.passable:
+        if state in subject.looped:
             self.lower_flag("seen", state)
         self.stamp("_current_state", target)
         return target

@@ -122,7 +122,7 @@ class Chart(Moving):
         draft, is_in_time = self.draft, self._wait()
         if name in self.table.defer:
             draft.hint(is_in_time)
-            for state in self.subject.passable:
+            for state in self.subject.looped:
                 is_seen = draft.maybe(f"has seen {state!r}")
                 draft.hint(equal(is_seen, self.is_flagged("seen", state)))
                 draft.set(flag("seen", state), is_seen)

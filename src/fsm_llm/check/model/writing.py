@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
 
 from fsm_llm.check.logic.formulas import (
     Formula,
@@ -40,6 +40,19 @@ class Writing:
     def __init__(self, subject: Subject, draft: Draft) -> None:
         self.subject, self.draft = subject, draft
         self.memory, self.words = subject.memory, subject.words
+
+    def as_ever(self, name: Hashable, play: Callable[[], Formula]) -> Formula:
+        """`play()`, which has no branches and is the same wherever its name is. A field is
+        offered by many states, and this spares working it out for each."""
+        draft, pieces = self.draft, self.subject.pieces
+        if name not in pieces:
+            self.draft = Draft(None, ())
+            try:
+                pieces[name] = play(), self.draft
+            finally:
+                self.draft = draft
+        result, piece = pieces[name]
+        return result if draft.take_over(piece) else play()
 
     def read(self, key: str) -> Value:
         return self.draft.value_now(self.memory.at(key))

@@ -104,7 +104,7 @@ class _Round:
         verdicts, solver = self._verdicts, self._solver
         facts = Facts(self._graph, solver, likely)
         try:
-            facts.settle(solver.left() * 0.6)
+            facts.settle(solver.left() * 0.7)
             self._live = facts.live
             self._prune()
         except TooLarge:

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import heapq
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
+from functools import lru_cache
 
 from fsm_llm.check.logic.formulas import (
     SORTS,
@@ -37,6 +38,7 @@ class Facts:
         self.at: dict[Location, Known] = {graph.start: {}}
         self.live: dict[Edge, None] = {}  # the edges that they do not rule out
         self._about: dict[Node, set[Node]] = {}  # by variable, each formula that was ever a fact
+        self._answers: dict[Hashable, bool] = {}
         self._likely: dict[Node, Known] = {}
         for formula in likely:
             for node, value in _as_facts(formula):
@@ -95,8 +97,9 @@ class Facts:
                 if not variables(node).isdisjoint(edge.sets):
                     touched.add(node)
         doubted = {node: facts.pop(node) for node in touched if node in facts}
+        for each in {*edge.sets}.union(*map(variables, edge.guard)):
+            doubted |= {k: x for k, x in self._likely.get(each, {}).items() if k not in facts}
         for each, formula in edge.sets.items():
-            doubted |= self._likely.get(each, {})
             if not isinstance(value := step.simplified(formula), Node):
                 doubted[each] = value
         return facts | {node: x for node, x in doubted.items() if step.keeps(node, x)}
@@ -105,15 +108,29 @@ class Facts:
         for each in () if node.op in SORTS else variables(node):
             self._about.setdefault(each, set()).add(node)
 
+    def among(self, known: Known, wanted: Collection[Node]) -> Known:
+        """The facts on these variables."""
+        nodes = {*wanted}.union(*(self._about.get(each, ()) for each in wanted))
+        return {node: known[node] for node in nodes if node in known}
+
     def about(self, known: Known, wanted: Iterable[Node]) -> list[Formula]:
-        """The facts on these variables, other than their values."""
+        """Those other than their values, as formulas."""
         nodes = {node for each in wanted for node in self._about.get(each, ()) if node in known}
         with_values = Substitution({}, lambda each: known.get(each, each))
         return [with_values(node if known[node] else not_(node)) for node in nodes]
 
     def is_possible(self, known: Known, formulas: list[Formula]) -> bool:
-        wanted = {each for formula in formulas for each in variables(formula)}
-        return self._solver.is_possible([*formulas, *self.about(known, wanted)]) is not False
+        wanted = frozenset().union(*map(variables, formulas))
+        # Most questions come again at each location, about the same few facts.
+        own = self.among(known, wanted)
+        if (key := (*formulas, frozenset(own.items()))) not in self._answers:
+            simple = conjuncts(and_(*map(Substitution(own), formulas)))
+            is_open = not any(each is False for each in simple)
+            others = self.about(own, (x for each in simple for x in variables(each)))
+            self._answers[key] = is_open and all(
+                self._solver.is_possible(group) is not False for group in groups([*simple, *others])
+            )
+        return self._answers[key]
 
 
 class _Step:
@@ -121,28 +138,30 @@ class _Step:
 
     def __init__(self, facts: Facts, edge: Edge, known: Known) -> None:
         self._facts, self.edge, self.known = facts, edge, known
-        self.simplified, self._after = Substitution(known), Substitution(edge.sets)
-        self._guard = conjuncts(and_(*map(self.simplified, edge.guard)))
-        self._groups = groups(self._guard)
-        self._group_of = {x: g for g in self._groups for each in g for x in variables(each)}
+        self.simplified = Substitution(known)
+        self._guards: dict[Node, list[Formula]] = {}  # by variable
+        for guard in edge.guard:
+            for each in variables(guard):
+                self._guards.setdefault(each, []).append(guard)
 
     def is_possible(self) -> bool:
-        if any(each is False for each in self._guard):
-            return False
-        return all(self._facts.is_possible(self.known, group) for group in self._groups)
+        return all(self._facts.is_possible(self.known, own) for own in groups(self.edge.guard))
 
     def keeps(self, node: Node, value: Formula) -> bool:
         """Whether the fact holds after the edge."""
-        after = self.simplified(self._after(node))
+        after = _after(node, *(self.edge.sets.get(each, each) for each in variables(node)))
         if not isinstance(after, Node):
             return bool(after == value)
         if not is_truth(after):
-            return False
-        broken = not_(after) if value else after
-        if not_(broken) in self._guard:
-            return True
-        own = {x: None for each in variables(after) for x in self._group_of.get(each, ())}
-        return not self._facts.is_possible(self.known, [broken, *own])
+            simple = self.simplified(after)
+            return not isinstance(simple, Node) and simple == value
+        own = {x: None for each in variables(after) for x in self._guards.get(each, ())}
+        return not self._facts.is_possible(self.known, [not_(after) if value else after, *own])
+
+
+@lru_cache(maxsize=20_000)
+def _after(node: Node, *values: Formula) -> Formula:
+    return Substitution(dict(zip(variables(node), values, strict=True)))(node)
 
 
 def _as_facts(formula: Formula) -> Iterator[tuple[Node, Formula]]:

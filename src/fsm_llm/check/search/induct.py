@@ -5,21 +5,22 @@ It is first shown few variables, as a proof seldom needs many; the others may th
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from fsm_llm.check.logic.formulas import (
     Formula,
     Node,
     Substitution,
     and_,
-    conjuncts,
-    groups,
     variables,
     zero,
 )
-from fsm_llm.check.logic.solver import Clause, Solver
+from fsm_llm.check.logic.solver import Clause, OutOfTime, Solver
 from fsm_llm.check.model.graph import Edge, Goal, Location
 from fsm_llm.check.search.facts import Facts
+
+_FEW = 60  # locations, that are not worth merging
 
 
 def leading_to(edges: Iterable[Edge], wanted: Iterable[Location]) -> set[Location]:
@@ -71,55 +72,51 @@ def is_never_met(
     last = [edge for edge in edges if goal in edge.goals]
     within = leading_to(edges, (edge.source for edge in last))
     others = [edge for edge in edges if edge.target in within and goal not in edge.goals]
-    numbers = {location: n for n, location in enumerate(dict.fromkeys([start, *facts.at]))}
+    places = [start, *(each for each in facts.at if each in within and each != start)]
+    numbers = {location: number for number, location in enumerate(places)}
     verdict = None
-    for visible in widening(others, state_in(x for edge in last for x in edge.guard)):
-        state = sorted(visible, key=lambda each: each.name)
-        clauses = [Clause(None, True, 0, tuple(map(zero, state)))]
-        for edge in (*others, *last):
-            values = () if goal in edge.goals else tuple(edge.sets.get(x, x) for x in state)
-            target = None if goal in edge.goals else numbers[edge.target]
-            guard, values = _abridged(edge, values, visible, facts)
-            clauses.append(Clause(numbers[edge.source], guard, target, values))
-        if verdict := solver.is_safe(state, _shortened(clauses, tuple(state)), seconds):
-            break
-    return verdict
+    with suppress(OutOfTime), solver.within(seconds):
+        for visible in widening(others, state_in(x for edge in last for x in edge.guard)):
+            state = tuple(sorted(visible, key=lambda each: each.name))
+            clauses = [Clause(None, True, 0, tuple(map(zero, state)))]
+            for edge in (*others, *last):
+                solver.left()
+                values = () if goal in edge.goals else tuple(edge.sets.get(x, x) for x in state)
+                target = None if goal in edge.goals else numbers[edge.target]
+                guard, values = _abridged(edge, values, visible, facts)
+                clauses.append(Clause(numbers[edge.source], guard, target, values))
+            known = [frozenset(facts.among(facts.at[each], visible).items()) for each in places]
+            for own in (_merged(clauses, known), clauses)[len(places) < _FEW :]:
+                verdict = None
+                is_moving = (x for x in own if x.source != x.target or x.values != state)
+                if verdict := solver.is_safe(state, [*dict.fromkeys(is_moving)], solver.left() / 2):
+                    return True
+        return verdict
+    return None
 
 
 def _abridged(
     edge: Edge, values: tuple[Formula, ...], visible: set[Node], facts: Facts
 ) -> tuple[Formula, tuple[Formula, ...]]:
     """With the hidden variables' constants put in, and only the guards that bear on the others."""
-    known = facts.at[edge.source]
-    simplified = Substitution({}, lambda each: each if each in visible else known.get(each, each))
-    values = tuple(map(simplified, values))
-    wanted = visible.union(*map(variables, values))
-    guards = groups(conjuncts(and_(*map(simplified, edge.guard))))
-    kept = [x for own in guards if any(wanted & variables(x) for x in own) for x in own]
-    hidden = state_in([*kept, *values]) - visible
-    return and_(*kept, *facts.about(known, hidden)), values
+    known, wanted = facts.at[edge.source], visible.union(*map(variables, values))
+    guards = [x for x in edge.guard if not variables(x).isdisjoint(wanted)]
+    hidden = state_in([*guards, *values]) - visible
+    simplified = Substitution({each: known[each] for each in hidden if each in known})
+    own = facts.about(known, hidden - known.keys())
+    return and_(*map(simplified, guards), *own), tuple(map(simplified, values))
 
 
-def _shortened(clauses: list[Clause], state: tuple[Node, ...]) -> list[Clause]:
-    """Locations are one if runs pass freely from the first to the second, and come no other way."""
-    same: dict[int | None, int | None] = {}
-
-    def first(location: int | None) -> int | None:
-        while location in same:
-            location = same[location]
-        return location
-
-    is_shorter = True
-    while is_shorter:
-        is_shorter = False
-        arriving: dict[int | None, list[Clause]] = {}
-        for each in clauses:
-            arriving.setdefault(each.target, []).append(each)
-        for target, own in arriving.items():
-            sources = {first(each.source) for each in own} - {target}
-            is_free = all(each.guard is True and each.values == state for each in own)
-            if is_free and target is not None and len(sources) == 1 and None not in sources:
-                same[target], is_shorter = sources.pop(), True
-        renamed = (x._replace(source=first(x.source), target=first(x.target)) for x in clauses)
-        clauses = [x for x in dict.fromkeys(renamed) if x.source != x.target or x.values != state]
-    return clauses
+def _merged(clauses: list[Clause], known: list[Hashable]) -> list[Clause]:
+    """Fewer locations, which allow more. Two are one if the same is known at both, and the same
+    kinds of step lead up to them. Locations are numbered from the start outwards."""
+    behind: list[frozenset[Hashable]] = [frozenset()] * len(known)
+    for source, guard, target, values in sorted(clauses, key=lambda each: each.source or 0):
+        if source is not None and target is not None and source < target:
+            behind[target] |= behind[source] | {(guard, values)}
+    firsts: dict[Hashable, int] = {}
+    same: dict[int | None, int] = {
+        number: firsts.setdefault(each, number)
+        for number, each in enumerate(zip(known, behind, strict=True))
+    }
+    return [x._replace(source=same.get(x.source), target=same.get(x.target)) for x in clauses]

@@ -141,7 +141,9 @@ class Walk:
         is_calm, most = effort == 0, (32, 8, 32, 128)[effort]
         seen: dict[Location, set[Hashable]] = {}
         queue = deque([(seed, frozenset[Formula]())])
-        while queue:
+        for _ in range((100 + 10 * len(within)) * (1, 2, 20, 200)[effort]):
+            if not queue:
+                break
             trace, passed = queue.popleft()
             own = seen.setdefault(trace.location, set())
             # Runs are alike if they have the same constants, and have passed the same guards.
