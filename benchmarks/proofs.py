@@ -129,7 +129,8 @@ def main() -> None:
             verdicts = [each["verdict"] for each in report["invariants"]]
             others = sorted({each["kind"] for each in report["errors"] + report["warnings"]})
             print(
-                f"  {name:<24}{len(flow['states']):>4} states: validate {seconds['validate']:.2f} s, "
+                f"  {name:<24}{len(flow['states']):>4} states: "
+                f"validate {seconds['validate']:.2f} s, "
                 f"check {seconds['check']:.2f} s; {', '.join(verdicts + others)}"
             )
 

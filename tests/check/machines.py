@@ -3,12 +3,12 @@
 import json
 import random
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import pairwise, product
 
 from fsm_llm import Program
 from fsm_llm.dialog import compile_fsm
 from fsm_llm.formats import inspect_definition
-from fsm_llm.testing import FunctionOracle
+from fsm_llm.testing import FunctionOracle, SimulatedClock
 from tests.bots import machine, to, var
 
 FIELDS = {
@@ -71,7 +71,7 @@ def _attempt(rng, is_chart):
         return to(target, logic=logic, needs=needs, priority=rng.randint(0, 2), **own)
 
     states = {"end": {"say": "{kind}"}}
-    for name, following in zip(names, names[1:], strict=False):
+    for name, following in pairwise(names):
         targets = [following, *rng.sample(names, rng.randint(0, 2))]
         state = states[name] = {"transitions": [*map(move, targets)], "max_visits": 4}
         if rng.random() < 0.25:
@@ -144,7 +144,9 @@ class Exhaustion:
         }
         oracle = FunctionOracle(lambda request: self.answer if request.schema else "Well?")
         tools = {"work": self.work}
-        self.step = Program.from_term(compile_fsm(flow), oracle=oracle, tools=tools, concurrency=1)
+        self.clock = SimulatedClock(0)
+        settings = {"oracle": oracle, "tools": tools, "concurrency": 1, "clock": self.clock}
+        self.step = Program.from_term(compile_fsm(flow), **settings)
 
     def work(self):
         if len(self.made) == len(self.trail):
@@ -157,6 +159,7 @@ class Exhaustion:
 
     def outcomes(self, snapshot, event):
         self.others = [[]]
+        self.clock.sleep(event["time"] - self.clock.now())
         for _ in range(60):
             if not self.others:
                 return
@@ -211,9 +214,9 @@ class Exhaustion:
             return None
         self.seen.places.update(outcome["path"])
         say = self.templates[after["state"]] or ""
-        if not outcome["error"] and say.startswith("{") and not after["repair"]:
-            if after["context"].get(say[1:5]) is None:
-                self.seen.unset.add(after["state"])
+        is_filled = say.startswith("{") and not (outcome["error"] or after["repair"])
+        if is_filled and after["context"].get(say[1:5]) is None:
+            self.seen.unset.add(after["state"])
         return {**after, "misses": 0} if after["status"] == "waiting" else None
 
 

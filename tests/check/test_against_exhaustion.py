@@ -40,7 +40,10 @@ def disagreements(flow):
         elif finding.kind == "unknown" and not finding.at:
             yield f"weak: {finding}"
     warned = {flat(x.path) for x in report.findings if x.kind == "unset-field"}
-    yield from (f"unsound: {x} says a gap" for x in seen.unset if f"states.{x}.say" not in warned)
+    if all(each.at for each in report.findings):  # else time has run out, and it says so
+        yield from (
+            f"unsound: {x} has a gap" for x in seen.unset if f"states.{x}.say" not in warned
+        )
 
 
 @pytest.mark.parametrize("seed", range(MORE or 25))

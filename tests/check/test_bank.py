@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from fsm_llm import Program
-from fsm_llm.testing import ScriptedOracle, dump_tests, run_tests
+from fsm_llm.testing import dump_tests, run_tests
 from tests.bots import shared, to, var
+from tests.check.helpers import check
 
 
 @pytest.fixture
@@ -14,10 +14,6 @@ def bank():
     flow = json.loads(shared("examples/bank.json").read_text())
     flow["invariants"].append({"state": "details", "requires": {"<": [var("attempts"), 3]}})
     return flow
-
-
-def check(flow, **settings):
-    return Program.from_fsm(flow, oracle=ScriptedOracle()).check(**settings)
 
 
 def test_it_is_proved_and_has_no_findings(bank):

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import chain, islice
 
-from fsm_llm.check.logic.formulas import Formula, Node, Substitution, variables
+from fsm_llm.check.logic.formulas import Formula, Substitution, number_of, variables
 from fsm_llm.check.logic.values import (
     ABSENT,
     BOOL,
@@ -41,7 +41,7 @@ class Examples:
     def of(self, name: str, drawn: Drawn, own: Substitution, solved: Substitution) -> Json:
         def known(value: Value) -> Value:
             kind, *others = (solved(own(part)) for part in value[1:])
-            return Value(frozenset({kind}), kind, *others)  # type: ignore[arg-type]
+            return Value(frozenset({int(number_of(kind))}), kind, *others)
 
         def is_needed(value: Value) -> bool:
             # A part of a part is there only if that is, so its own inputs alone count.
@@ -67,9 +67,8 @@ class Examples:
             return self._collection(path, value, schema, paths)
         if value.kind in (BOOL, NUMBER):
             return bool(value.number) if value.kind == BOOL else _as_number(value.number)
-        spellings = self._words.spellings.get(value.word, [""])  # type: ignore[call-overload]
-        named = spellings[value.case] if value.case in range(len(spellings)) else None
-        named = spellings[0].swapcase() if named is None else named
+        spellings = self._words.spellings.get(int(number_of(value.word)), [""])
+        named = dict(enumerate(spellings)).get(int(number_of(value.case)), spellings[0].swapcase())
         if value.word == 0 or (named and identical(value._replace(case=0), self._first(named))):
             return named
         if value.kind == NUMERAL:
@@ -130,8 +129,7 @@ class Examples:
 
 
 def _as_number(number: Formula) -> int | float:
-    assert not isinstance(number, Node)
-    return float(number) if isinstance(number, Fraction) else int(number)
+    return float(number) if isinstance(number, Fraction) else int(number_of(number))
 
 
 def _constants(rule: Json) -> Iterator[Json]:

@@ -161,17 +161,12 @@ class Inspection:
                 yield Finding(("states", name), message, cure, "warning", kind="no-end")
 
     def _templates(self) -> Iterator[Finding]:
-        verdicts = self.verdicts
+        shown = {*self.verdicts.paths, *self.verdicts.possible}
+        cure = "give the field a default, or require it on every way here"
         for name, keys in self.subject.templates.items():
-            for key in keys:
-                if (
-                    goal := Goal("unset", f"states.{name}", key)
-                ) in verdicts.paths or goal in verdicts.possible:
-                    message = f"{key!r} may not be set when this is said, and would leave a gap"
-                    cure = "give the field a default, or require it on every way here"
-                    yield Finding(
-                        ("states", name, "say"), message, cure, "warning", kind="unset-field"
-                    )
+            for key in (x for x in keys if Goal("unset", f"states.{name}", x) in shown):
+                message = f"{key!r} may not be set when this is said, and would leave a gap"
+                yield Finding(("states", name, "say"), message, cure, "warning", kind="unset-field")
 
     def _undecided(self) -> Iterator[Finding]:
         verdicts = self.verdicts

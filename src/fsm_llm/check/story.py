@@ -7,7 +7,16 @@ from dataclasses import dataclass, field, replace
 from zlib import crc32
 
 from fsm_llm.check.examples import Examples
-from fsm_llm.check.logic.formulas import Formula, Node, Substitution, equal, exact, implies, zero
+from fsm_llm.check.logic.formulas import (
+    Formula,
+    Node,
+    Substitution,
+    equal,
+    exact,
+    implies,
+    number_of,
+    zero,
+)
 from fsm_llm.check.logic.schemas import is_plain, shape_in
 from fsm_llm.check.logic.solver import Solver
 from fsm_llm.check.logic.values import TEXT
@@ -99,7 +108,7 @@ def _niceties(subject: Subject, note: Note) -> Iterator[Formula]:
     for name, each, own in [(note.name, value, schema), *parts]:
         wishes = [each.is_(*shape_in(own, subject.words).kinds), is_plain(each), each.is_true]
         wishes += [equal(each.word, -1 - crc32(name.encode())), equal(each.case, 0)]
-        if type(usual := sample(own) if types_of(own) else None) in (int, float):
+        if types_of(own) and type(usual := sample(own)) in (int, float):
             wishes.append(equal(each.number, exact(usual)))
         elif not own:
             wishes.append(each.is_(TEXT))
@@ -116,8 +125,7 @@ class _Teller:
         story, name = self.story, note.name
         happens = solved(own(note.when))
         value = self._examples.of(name, note.drawn, own, solved) if happens and note.drawn else None
-        number = solved(own(note.number))
-        assert not isinstance(number, Node)
+        number = number_of(solved(own(note.number)))
         match note.kind if happens or note.kind == "returned" else None:
             case "given":
                 story.context[name] = value

@@ -9,9 +9,10 @@ it is locked.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
+from functools import cache, partial
 from itertools import filterfalse, takewhile
 
-from fsm_llm.machine.graph import RUNTIME_KEYS
+from fsm_llm.machine.graph import RUNTIME_KEYS, behind
 from fsm_llm.runtime.logic import EVERYTHING
 from fsm_llm.types import Record
 
@@ -20,6 +21,7 @@ def remember(config: Record) -> Callable[[Record], Record]:
     """Bring `read` and `marks` up to date with the step's trail."""
     asks, fields = config["asks"], frozenset(config["fields"])
     not_hosts = fields | RUNTIME_KEYS
+    lying_behind = cache(partial(behind, starts=config["starts"], forward=config["forward"]))
 
     def fold(run: Record) -> Record:
         read, marks = run["read"], run["marks"]
@@ -36,7 +38,9 @@ def remember(config: Record) -> Callable[[Record], Record]:
             elif kind == "entered" and asks.get(state := what[0]):
                 hosts = {key: what[1][key] for key in filterfalse(not_hosts.__contains__, what[1])}
                 # After a loop the later marks lie ahead: going to one would skip guards.
-                marks = [*takewhile(lambda each: each["state"] != state, marks)]
+                # So do those of a lap in which a tool has taken this state's own mark away.
+                earlier = takewhile(lambda each: each["state"] != state, marks)
+                marks = [each for each in earlier if each["state"] not in lying_behind(state)]
                 marks.append({"state": state, "asks": asks[state], "hosts": hosts})
         return {**run, "read": read, "marks": marks, "folded": len(run["trail"])}
 

@@ -215,8 +215,10 @@ class _Dialog:
         return {key: self.fields.defaults[key] for key in keys if key in self.fields.defaults}
 
     def remember(self) -> Expr:
-        config = {"asks": self.fields.asks, "fields": list(self.fields.by_name)}
-        return _step("remember", config) if self.fields.modern else "run"
+        fields = self.fields
+        config = {"asks": fields.asks, "fields": list(fields.by_name)}
+        graph = {"starts": fields.starts, "forward": fields.forward}
+        return _step("remember", config | graph) if fields.modern else "run"
 
     def message(self) -> Term:
         states = {

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from fsm_llm.dialog.implied import Implications, gate_keys, listed_keys, typed_schema
 from fsm_llm.dialog.masking import looks_secret
 from fsm_llm.machine.definition import FORMAT, FieldSpec, FSMDefinition, State, is_internal
-from fsm_llm.machine.graph import actions_in, edges, explore, guard_of, keys_written
+from fsm_llm.machine.graph import actions_in, edges, explore, guard_of, keys_written, repair_states
 from fsm_llm.runtime.logic import keys_read
 from fsm_llm.types import Record
 
@@ -39,6 +39,8 @@ class Fields:
         # Corrections and passing belong to format 5.
         self.modern = definition.format >= FORMAT
         self.forward, self.backward = edges(definition)
+        starts = [definition.initial_state, *repair_states(definition).values()]
+        self.starts = [name for name in starts if name in self.forward]
         specs = definition.fields or {}
         self.sensitive = {k: s.sensitive for k, s in specs.items() if s.sensitive is not None}
         self.defaults = {k: s.default for k, s in specs.items() if s.default is not None}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from fsm_llm.machine.actions import Action
 from fsm_llm.machine.definition import FSMDefinition, State, Transition
@@ -38,6 +38,11 @@ def explore(starts: Iterable[str], onward: Callable[[str], Iterable[str]]) -> It
             if target not in seen:
                 seen.add(target)
                 queue.append(target)
+
+
+def behind(state: str, starts: Iterable[str], forward: Mapping[str, list[str]]) -> set[str]:
+    """The other states that every way to leads through this one."""
+    return forward.keys() - explore(starts, lambda name: () if name == state else forward[name])
 
 
 def edges(definition: FSMDefinition) -> tuple[dict[str, list[str]], dict[str, list[str]]]:

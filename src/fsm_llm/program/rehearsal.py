@@ -7,6 +7,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -75,9 +76,7 @@ class Stage:
         )
 
     def play(self, story: Story) -> Performance:
-        self._story = replace(
-            story, **{k: [*getattr(story, k)] for k in ("work", "handled", "blocked")}
-        )
+        self._story = deepcopy(story)  # it is used up
         self._id, self._last = new_id(), Result(status="waiting")
         self._done = done = Performance({"context": story.context} if story.context else {})
         done.test["steps"] = []

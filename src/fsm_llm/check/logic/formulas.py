@@ -250,6 +250,12 @@ def is_whole(formula: Formula) -> bool:
     return formula.op in ("int", "floor")
 
 
+def number_of(formula: Formula) -> Number:
+    """Of one whose variables have all been given values."""
+    assert not isinstance(formula, Node)
+    return formula
+
+
 def zero(node: Node) -> Formula:
     """What a variable is until it is written."""
     return False if node.op == "bool" else 0

@@ -12,6 +12,7 @@ from fsm_llm.check.logic import formulas as f
 from fsm_llm.check.logic.formulas import Formula, Node, and_, choice, not_, or_
 from fsm_llm.check.logic.values import (
     ABSENT,
+    BOOL,
     LIST,
     NONE,
     NUMBER,
@@ -116,7 +117,7 @@ class Rules:
             return Outcome(truth(or_(*(at(path).is_(ABSENT) for path in paths)), LIST))
         if op == "missing_some" and _is_list(args[1:]) and _are_paths(args[1]):
             found = [at(path).is_set for path in args[1]]
-            count = reduce(f.add, (choice(each, 1, 0) for each in found), 0)
+            count = _sum([choice(each, 1, 0) for each in found])
             if type(args[0]) is int:
                 return Outcome(truth(and_(f.less(count, args[0]), not_(and_(*found))), LIST))
         if op == "has_context" and len(args) == 1 and _are_paths(args) and "." not in args[0]:
@@ -129,13 +130,13 @@ class Rules:
             if not isinstance(container, list):
                 return None
             args = [item, *container]
-        elif op not in (*_ORDERINGS, *_ARITHMETIC, "==", "!=", "===", "!==", "!", "!!", "log"):
+        elif op not in (*_ORDERINGS, *_NUMERICAL, "==", "!=", "===", "!==", "!", "!!", "log"):
             return None
         outcomes = [self.outcome(each) for each in args]
         values = [each.value for each in outcomes]
         if op in _ORDERINGS:
             found = self._ordered(op, values, rule)
-        elif op in _ARITHMETIC:
+        elif op in _NUMERICAL:
             found = self._calculated(op, values, rule)
         elif op in ("!", "!!", "log"):
             holds = f.equal(values[0].is_true, op == "!!")
@@ -172,8 +173,10 @@ class Rules:
         fault = not_(and_(*(each.is_(*NUMERIC) for each in values)))
         if op in "/%":
             fault = or_(fault, f.equal(numbers[1], 0))
+        if op in ("min", "max"):
+            return Outcome(_extreme(values, f.less if op == "min" else _ORDERINGS[">"]), fault)
         result = _ARITHMETIC[op](numbers)
-        if op not in ("min", "max") and _is_rounded(op, numbers):
+        if _is_rounded(op, numbers):
             error = self._context.error_of(rule)
             result = f.add(result, _least(_most(error, -ROUNDING), ROUNDING))
         return Outcome(of_kind(NUMBER, result), fault)
@@ -199,12 +202,26 @@ def _is_rounded(op: str, numbers: list[Formula]) -> bool:
     return any(each.denominator.bit_count() > 1 for each in constants)
 
 
+def _sum(numbers: list[Formula]) -> Formula:
+    return reduce(f.add, numbers) if numbers else 0
+
+
 def _least(a: Formula, b: Formula) -> Formula:
     return choice(f.at_most(a, b), a, b)
 
 
 def _most(a: Formula, b: Formula) -> Formula:
     return choice(f.at_most(a, b), b, a)
+
+
+def _extreme(values: list[Value], beats: Callable[[Formula, Formula], Formula]) -> Value:
+    """The first that none beats. A truth stays one."""
+    best, *others = (
+        either(x.is_(BOOL), of_kind(BOOL, x.number), of_kind(NUMBER, x.number)) for x in values
+    )
+    for each in others:
+        best = either(beats(each.number, best.number), each, best)
+    return best
 
 
 def _remainder(numbers: list[Formula]) -> Formula:
@@ -214,11 +231,10 @@ def _remainder(numbers: list[Formula]) -> Formula:
 
 
 _ARITHMETIC: dict[str, Callable[[list[Formula]], Formula]] = {
-    "+": lambda numbers: reduce(f.add, numbers, 0),
+    "+": _sum,
     "-": lambda numbers: f.minus(*numbers) if numbers[1:] else f.times(numbers[0], -1),
     "*": lambda numbers: reduce(f.times, numbers),
     "/": lambda numbers: f.divided(*numbers),
     "%": _remainder,
-    "min": lambda numbers: reduce(_least, numbers),
-    "max": lambda numbers: reduce(_most, numbers),
 }
+_NUMERICAL = (*_ARITHMETIC, "min", "max")

@@ -33,6 +33,7 @@ from fsm_llm.check.logic.values import (
     Value,
     Words,
     identical,
+    strictly_equal,
 )
 from fsm_llm.check.samples import fits, options_of
 from fsm_llm.machine.values import types_of
@@ -108,7 +109,7 @@ def within(value: Value, schema: Record, words: Words, named: Iterable[str] = ()
     """`named` has the texts that rules may compare it with."""
     is_native = value.is_(*shape_in(schema, words).kinds)
     if options := options_of(schema):
-        return and_(is_native, or_(*(identical(value, words.constant(x)) for x in options)))
+        return and_(is_native, or_(*(strictly_equal(value, words.constant(x)) for x in options)))
     unfit = [x for x in ("", *named) if not fits(x, schema)] if schema.keys() & OPAQUE else []
     return and_(
         is_native,

@@ -90,7 +90,7 @@ class Solver:
         self, needs: Sequence[Formula], wishes: Sequence[Formula]
     ) -> dict[Node, Formula] | None:
         """Values that meet all the needs, and many of the wishes, the earlier ones first."""
-        needed, values = set(needs), {}
+        needed, values = set(needs), dict[Node, Formula]()
         if False in needed:
             return None
         for group in groups(dict.fromkeys(x for x in (*needs, *wishes) if isinstance(x, Node))):

@@ -5,8 +5,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fsm_llm.check.logic.formulas import (
     Formula,
@@ -139,8 +140,8 @@ class Draft:
     def hint(self, formula: Formula) -> None:
         self.edge.hints += conjuncts(formula)
 
-    def note(self, *parts: object, **named: object) -> None:
-        self.edge.notes.append(Note(*parts, **named))  # type: ignore[arg-type]
+    def note(self, *parts: Any, **named: Any) -> None:
+        self.edge.notes.append(Note(*parts, **named))
 
     def one_of(self, cases: Sequence[Formula]) -> int:
         """The index of a case that holds. They may overlap."""
@@ -176,9 +177,11 @@ class Draft:
     def probe(self, goal: Goal, when: Formula) -> None:
         edge = self.edge
         if len(self._taken) >= len(self._trail) and self._allows(when):  # else it has been asked
-            own = {"guard": [*edge.guard, *conjuncts(when)], "goals": [*edge.goals, goal]}
-            kept = {part: getattr(edge, part).copy() for part in ("hints", "wishes", "notes")}
-            self.probes.append(replace(edge, **own, **kept, sets={}, is_probe=True))
+            parts = {name: copy(part) for name, part in vars(edge).items()}
+            probe = replace(Edge(**parts), sets={}, is_probe=True)
+            probe.guard += conjuncts(when)
+            probe.goals.append(goal)
+            self.probes.append(probe)
 
     def take_over(self, other: Draft) -> bool:
         """Add a play that has no branches and began where this one did, if the two are apart."""

@@ -38,7 +38,7 @@ class Rewinding(Talking):
         reach = _reaches(subject)[state]
         changes = {}
         for key in subject.fields.by_name:
-            how = (key, *(key in keys for keys in reach))
+            how = (key, key in reach.asked, key in reach.written, key in reach.restarted)
             changes[key] = self.as_ever(how, partial(self._loosen, *how))
         for key in dict.fromkeys(key for keys in subject.vouchers.values() for key in keys):
             is_changed = changes.get(key, False)
@@ -84,12 +84,26 @@ def _reaches(subject: Subject) -> dict[str, Reach]:
     roots += [t for n, s in states.items() if s.invoke or subject.handlers for t in onward[n]]
     roots += states if subject.handlers else ()
     before = _marked_before(roots, calm, {name for name, asks in fields.asks.items() if asks})
-    firsts = set(explore(roots, lambda name: () if fields.asks.get(name) else calm[name]))
     may_restart = subject.definition.repairs.restart
+    # Entering one of these takes a state's mark away.
+    erasers = {x: {x, *before.get(x, ())} for x in subject.behind}
+    for name, own in subject.behind.items():
+        for each in own & erasers.keys():
+            erasers[each].add(name)
+    regions = {name: _region(name, calm, own) for name, own in erasers.items()}
+    firsts = set(explore(roots, lambda name: () if fields.asks.get(name) else calm[name]))
+
+    def heirs(first: str) -> Iterator[str]:
+        """The states whose marks may be the first, once this one's is gone."""
+        region = regions.get(first, ())
+        for eraser in {t for name in region for t in calm[name]} & subject.behind.keys():
+            if first in subject.behind[eraser]:
+                yield from (x for x in (eraser, *region) if x not in subject.behind[eraser])
+
+    firsts = set(explore(firsts, heirs))
 
     def reach_of(state: str) -> Reach:
-        erasing = {state, *before.get(state, ())}  # entering one of these takes the mark away
-        region = set(explore([state], lambda n: (t for t in calm[n] if t not in erasing)))
+        region, erasing = regions[state], erasers[state]
         moves = (move for n in region if calm[n] for move in states[n].transitions)
         written = {k for move in moves if move.target_state not in erasing for k in move.set}
         cleared = explore([state] * (may_restart and state in firsts), fields.forward.__getitem__)
@@ -99,6 +113,10 @@ def _reaches(subject: Subject) -> dict[str, Reach]:
         return (key for name in names for key in fields.asks.get(name, ()))
 
     return {name: reach_of(name) for name, asks in fields.asks.items() if asks}
+
+
+def _region(state: str, onward: dict[str, list[str]], stops: set[str]) -> set[str]:
+    return set(explore([state], lambda name: (each for each in onward[name] if each not in stops)))
 
 
 def _marked_before(

@@ -22,6 +22,7 @@ from fsm_llm.machine.definition import FSMDefinition
 from fsm_llm.machine.graph import (
     RUNTIME_KEYS,
     actions_in,
+    behind,
     explore,
     guard_of,
     keys_written,
@@ -125,6 +126,14 @@ class Subject:
             return self.passable
         forward = self.fields.forward
         return [x for x in self.passable if x in explore(forward[x], forward.__getitem__)]
+
+    @cached_property
+    def behind(self) -> dict[str, set[str]]:
+        """For each asking state, those whose marks go when it is entered."""
+        fields = self.fields
+        return {
+            x: behind(x, fields.starts, fields.forward) for x, own in fields.asks.items() if own
+        }
 
     @cached_property
     def stated(self) -> list[str]:

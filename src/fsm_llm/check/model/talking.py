@@ -20,6 +20,7 @@ from fsm_llm.check.logic.values import (
     COLLECTIONS,
     NONE,
     NOTHING,
+    NUMERIC,
     TEXT,
     TEXTS,
     Value,
@@ -47,7 +48,7 @@ class Talking(Playing):
         settings, wishes = subject.definition.repairs, form.wishes if form else []
         targets = {"cancel": settings.cancel_state, "person": settings.handover_state}
         targets = {wish: target for wish, target in targets.items() if target != state}
-        kinds = [each for each in ("cancel", "restart") if each in wishes]
+        kinds: list[str] = [each for each in ("cancel", "restart") if each in wishes]
         kinds += ["person"] * bool("person" in wishes and targets.get("person"))
         # To stay where it is, without a look at its rules, changes nothing in a plain machine.
         kinds += ["repeat"] * bool(subject.handlers or (wishes and subject.definition.is_chart))
@@ -162,7 +163,9 @@ class Talking(Playing):
         is_changed = or_(*(changes.get(name, False) for name in each.confirms))
         answers = and_(draft.maybe(f"gives {key!r}"), not_(is_changed))
         drawn = self.draw(key, each.schema, answers)
-        draft.hint(implies(answers, not_(or_(*changes.values()))))
+        # The runtime doubts a yes that has a new number or a no beside it.
+        doubts = (and_(x, self.read(name).is_(*NUMERIC)) for name, x in changes.items())
+        draft.hint(implies(and_(answers, drawn.value.is_true), not_(or_(*doubts))))
         draft.note("answer", key, answers, drawn)
         self.note_read(each.confirms, and_(answers, drawn.value.is_true))
         if key in self.subject.stated:
@@ -205,7 +208,8 @@ class Talking(Playing):
     def mark(self, state: str) -> None:
         marks, subject = self.at.marks, self.subject
         if self.is_exact and subject.remembers and subject.fields.asks.get(state):
-            self.change(marks=(*marks[: marks.index(state) if state in marks else None], state))
+            earlier = marks[: marks.index(state) if state in marks else None]
+            self.change(marks=(*(x for x in earlier if x not in subject.behind[state]), state))
             for each in subject.restorable:
                 self.draft.set(_saved(each, state), self.draft.now(each))
 

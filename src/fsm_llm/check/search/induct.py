@@ -107,7 +107,7 @@ def _abridged(
     return and_(*map(simplified, guards), *own), tuple(map(simplified, values))
 
 
-def _merged(clauses: list[Clause], known: list[Hashable]) -> list[Clause]:
+def _merged(clauses: list[Clause], known: Sequence[Hashable]) -> list[Clause]:
     """Fewer locations, which allow more. Two are one if the same is known at both, and the same
     kinds of step lead up to them. Locations are numbered from the start outwards."""
     behind: list[frozenset[Hashable]] = [frozenset()] * len(known)

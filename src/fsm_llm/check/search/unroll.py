@@ -11,6 +11,7 @@ from fsm_llm.check.logic.formulas import (
     and_,
     choice,
     equal,
+    number_of,
     or_,
     variable,
     zero,
@@ -49,7 +50,7 @@ class _Meeting:
         edges, meeting, solved = [], self, Substitution(solution, zero)
         while meeting.ways:
             number = solved(meeting.way) if len(meeting.ways) > 1 else 0
-            meeting, edge, *_ = meeting.ways[int(number)]  # type: ignore[arg-type]
+            meeting, edge, *_ = meeting.ways[int(number_of(number))]
             edges.append(edge)
         return edges[::-1]
 
