@@ -30,7 +30,7 @@ def test_a_pages_examples_run_in_order(page, monkeypatch):
             Path(name[1]).write_text(text, encoding="utf-8")
         elif language == "python":
             script.append(text)
-        elif language == "sh" and page.name in ("quickstart.md", "testing.md"):
+        elif language == "sh" and page.name in ("quickstart.md", "testing.md", "checking.md"):
             commands += [
                 shlex.split(line)[1:] for line in text.splitlines() if line.startswith("fsm-llm ")
             ]

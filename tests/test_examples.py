@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+import yaml
 
 from fsm_llm import Program
 from fsm_llm.apps import BUNDLED
@@ -101,6 +102,22 @@ def test_each_machine_has_conversation_tests_that_take_every_transition(monkeypa
     # A machine that Python builds has ways of its own for failures.
     written = [x for x in report.coverage if ".py:" not in x.flow or x.flow.endswith("ECHO")]
     assert [each.summary for each in written if each.percent < 100] == []
+
+
+def test_each_machine_passes_check():
+    files = [
+        *(ROOT / "examples").rglob("*.test.yaml"),
+        *BUNDLED["flights"].path.parent.glob("*.test.yaml"),
+    ]
+    named = ((file.parent, yaml.safe_load(file.read_text())["flow"]) for file in files)
+    flows = [name if name in BUNDLED else str(folder / name) for folder, name in named]
+    done = subprocess.run(
+        [sys.executable, "-m", "fsm_llm", "check", "--strict", *flows],
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.stdout.count(": passed") == len(files)
 
 
 def test_the_tutor_adapts_its_level():

@@ -34,11 +34,16 @@ def test_a_correction_does_not_carry_a_new_answer_past_its_guard():
     states = {
         "amount": asks("amount", then=[to("look", logic=SMALL)]),
         "look": calls("look", then=[to("name")]),
-        "name": asks("name", then=[to("amount", logic={"==": [var("name"), "back"]}, priority=0, set=anew),
-                                   to("paid", needs=["name"])]),
+        "name": asks(
+            "name",
+            then=[
+                to("amount", logic={"==": [var("name"), "back"]}, priority=0, set=anew),
+                to("paid", needs=["name"]),
+            ],
+        ),
         "paid": END,
         "end": END,
-    }  # fmt: skip
+    }
     flow = machine(states, fields=FIELDS)
     assert verdict(flow, "paid", SMALL).verdict == "proved"
     oracle = ScriptedOracle({"amount": 5}, {"name": "back"}, {"amount": 500, "name": "Bob"})
@@ -68,10 +73,14 @@ def test_what_rests_on_a_pattern_is_unknown_and_passes():
 def test_floating_point_is_not_proved_away():
     total = var("total")
     states = {
-        "add": asks(then=[to("end", logic={">": [total, 0.25]}, priority=0),
-                          to("add", set={"total": {"+": [total, 0.1]}}, description="More")]),
+        "add": asks(
+            then=[
+                to("end", logic={">": [total, 0.25]}, priority=0),
+                to("add", set={"total": {"+": [total, 0.1]}}, description="More"),
+            ]
+        ),
         "end": END,
-    }  # fmt: skip
+    }
     flow = machine(states, fields={"total": {"type": "number", "default": 0, **HOST}})
     assert verdict(flow, "end", {"<=": [total, 0.3]}).verdict == "broken"
     assert verdict(flow, "end", {"<=": [total, 0.4]}).verdict == "proved"

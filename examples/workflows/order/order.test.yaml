@@ -51,6 +51,15 @@ tests:
         tools: [{name: reserve, fails: sold out}]
         expect: {state: expired}
 
+  - name: stays unpaid if the charge brings no payment
+    context: *teapot
+    steps:
+      - *start
+      - event: PAY
+        data: {card: tok_visa}
+        tools: [{name: charge, returns: null}]
+        expect: {state: unpaid}
+
   - name: tries a card three times, and then waits for another
     context: *teapot
     steps:

@@ -40,7 +40,9 @@ states:
       backoff: 1s
       on_error: unpaid
     exit: {set: {card: null}}
-    transitions: [{target_state: paid}]
+    transitions:
+      - {target_state: paid, conditions: [{logic: {var: payment}}]}
+      - {target_state: unpaid}
 
   paid:
     after: {14d: refund}

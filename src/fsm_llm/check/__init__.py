@@ -6,3 +6,7 @@ search   for each goal in that graph, a run that meets it or a proof that none d
 
 `program.checking` puts these together, and tries each counter-example on the real runtime.
 """
+
+from fsm_llm.check.report import CheckReport, CounterExample, Finding, Verdict
+
+__all__ = ["CheckReport", "CounterExample", "Finding", "Verdict"]

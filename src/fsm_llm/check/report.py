@@ -18,6 +18,7 @@ Kind = Literal[
     "no-error-path",
     "unconfirmed-guard",
     "unknown",
+    "validation",
 ]
 
 

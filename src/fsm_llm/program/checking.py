@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from typing import NamedTuple
 
 from fsm_llm.check.doubts import doubts
@@ -15,8 +15,9 @@ from fsm_llm.check.model.graph import Goal
 from fsm_llm.check.report import CheckReport, CounterExample, Finding, Verdict
 from fsm_llm.check.search.walk import Path
 from fsm_llm.check.story import Story
+from fsm_llm.dialog import find_problems
 from fsm_llm.formats.document import P
-from fsm_llm.formats.load import located
+from fsm_llm.formats.load import Source, load_definition, located
 from fsm_llm.host.compiled import Setup
 from fsm_llm.machine import FSMDefinition
 from fsm_llm.machine.diagram.infix import infix
@@ -54,6 +55,7 @@ def check_flow(
             verdicts += (_within(at, each) for each in own)
             found = [*filter(None, map(_as_finding, own)), *inspection.findings()]
             findings += (_within(at, each) for each in found)
+    findings += _of_validation(definition, {each.at for each in findings if each.kind == "no-end"})
     seconds = time.perf_counter() - began
     return CheckReport(
         source, definition.name, located(verdicts, source), located(findings, source), seconds
@@ -88,6 +90,13 @@ def _machines(
         ]
         if actor.tools is None:  # else it is made at run time
             yield from _machines(actor.machine, (*at, "actors", name, "machine"), args)
+
+
+def _of_validation(definition: FSMDefinition, traps: set[Place]) -> Iterator[Finding]:
+    """Such as a misspelt key, which a proof takes for one that the host gives."""
+    for each in find_problems(definition):
+        if each.at not in traps:
+            yield Finding(**asdict(each), kind="validation")
 
 
 def _within(at: Place, problem: P) -> P:
@@ -179,8 +188,9 @@ class Covering(NamedTuple):
     missed: list[Problem]
 
 
-def covering_tests(definition: FSMDefinition, *, timeout: float = TIMEOUT) -> Covering:
+def covering_tests(flow: Source, *, timeout: float = TIMEOUT) -> Covering:
     """Tests that take each transition. Each expects what the real runtime has been seen to do."""
+    definition = flow if isinstance(flow, FSMDefinition) else load_definition(flow)
     solver, stage = Solver(timeout), Stage(definition, Setup())
     wanted = list(_stories(definition, solver, (), ()))
     played: list[tuple[str, Performance]] = []

@@ -21,18 +21,25 @@ from fsm_llm.handlers.builder import BuiltHandler, Moment
 from fsm_llm.host.compiled import Setup
 from fsm_llm.host.events import new_id
 from fsm_llm.machine import FSMDefinition
-from fsm_llm.machine.graph import RUNTIME_KEYS, keys_in_rules, tools_in
+from fsm_llm.machine.graph import keys_in_rules, tools_in
 from fsm_llm.program.facade import Program, _Machine
 from fsm_llm.program.result import Result
 from fsm_llm.program.simulated import SimulatedClock
 from fsm_llm.runtime import Request, Watcher, leaves
+from fsm_llm.runtime.logic import EVERYTHING
 from fsm_llm.runtime.oracle import Price
 from fsm_llm.tools import KEY, Tool
 from fsm_llm.types import FSMError, Json, OracleError, Record
 
 log = logging.getLogger("fsm_llm")
 _FAILURE = "out of order"
-_STEADY = {"_event", "_error", "_current_state", "_previous_state", "_fsm_id"}
+_CHANGING = {
+    EVERYTHING,
+    "_conversation_id",
+    "_conversation_start",
+    "_timestamp",
+    "_transition_timestamp",
+}
 
 
 @dataclass
@@ -63,7 +70,7 @@ class Stage:
             if (x := state.invoke) and x.into in (each.fields or {}) and x.into
         }
         # Arguments that hold a time or an id would differ in the next run.
-        self._keeps_args = all(keys_in_rules(x).isdisjoint(RUNTIME_KEYS - _STEADY) for x in family)
+        self._keeps_args = all(keys_in_rules(x).isdisjoint(_CHANGING) for x in family)
         handlers = sorted(setup.handlers, key=lambda each: getattr(each, "priority", 100))
         self._bot = Program(
             _Machine(definition, setup.history, setup.length),

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fsm_llm.program.checking import covering_tests
     from fsm_llm.program.simulated import SimulatedClock
     from fsm_llm.runtime import Request
     from fsm_llm.testing.export import export_test
@@ -24,13 +25,23 @@ __all__ = [
     "ScriptedOracle",
     "SimulatedClock",
     "Trial",
+    "covering_tests",
     "dump_tests",
     "export_test",
     "junit_xml",
     "run_tests",
     "tool_calls",
 ]
-_HOMES = (".oracles", "..program.simulated", ".writing", ".outcomes", ".junit", ".suite", ".export")
+_HOMES = (
+    ".oracles",
+    "..program.simulated",
+    ".writing",
+    ".outcomes",
+    ".junit",
+    ".suite",
+    ".export",
+    "..program.checking",
+)
 
 
 def __getattr__(name: str) -> Any:

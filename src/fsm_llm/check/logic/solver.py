@@ -128,7 +128,7 @@ class Solver:
         lines += [f"(declare-fun at{each} ({sorts}) Bool)" for each in sorted(relations, key=str)]
         lines += [writer.clause(state, each) for each in clauses]
         solver = self._z3.SolverFor("HORN", ctx=self._context)
-        solver.set("timeout", _milliseconds(min(seconds, self.left())))
+        solver.set(timeout=_milliseconds(min(seconds, self.left())), ctrl_c=False)
         try:
             solver.add(self.parsed("\n".join(lines)))
             return {"sat": True, "unsat": False}.get(str(solver.check()))
@@ -145,6 +145,7 @@ class Session:
     def __init__(self, owner: Solver) -> None:
         self._owner, self._z3, self._context = owner, owner._z3, owner._context
         self._solver = self._z3.SimpleSolver(ctx=self._context)
+        self._solver.set(ctrl_c=False)  # or z3 takes it for a reason to give up on one question
         self._writer, self._timeout = _Writer(), 0
 
     def __enter__(self) -> Session:

@@ -84,11 +84,7 @@ class Playing(Writing):
         self.open_turn(None)
         for key in subject.given:
             is_given = draft.maybe(f"given {key!r}")
-            # Tools are likely to want what the file declares, and nothing else sets.
-            is_needed = key in subject.schemas and key not in subject.fields.defaults
-            draft.edge.wishes.append(
-                equal(is_given, is_needed and key not in subject.fields.by_name)
-            )
+            draft.edge.wishes.append(equal(is_given, key in subject.shown))
             draft.note(
                 "given", key, is_given, self.draw(key, subject.schemas.get(key, {}), is_given)
             )

@@ -136,6 +136,12 @@ class Subject:
         }
 
     @cached_property
+    def shown(self) -> set[str]:
+        """The host's keys that tools and replies are given, and that an example had better have."""
+        keys = {*keys_read([rule for _, rule, is_guard in rules(self.definition) if not is_guard])}
+        return keys.union(*self.templates.values()) - {*self.fields.by_name, *self.fields.defaults}
+
+    @cached_property
     def stated(self) -> list[str]:
         """The fields of which the runtime notes whether the user has given them."""
         fields = self.fields

@@ -73,6 +73,8 @@ class Verdicts:
                 own.search(effort, self._solver.left() / 4)
         except OutOfTime:
             self.is_late = True
+        except RecursionError:  # a value that thousands of steps have added to
+            self.is_too_large = True
         return self
 
     def _likely(self) -> Iterator[Formula]:
@@ -86,7 +88,7 @@ class Verdicts:
         """A run that is shorter than the one at hand; and whether none is shorter than that."""
         most = turns_in(self.paths[goal]) if goal in self.paths else _MOST_TURNS
         unrolling = Unrolling(self._graphs[-1], self._solver, goal, _LAPS)
-        with suppress(OutOfTime), self._solver.within(seconds):
+        with suppress(OutOfTime, RecursionError), self._solver.within(seconds):
             path = unrolling.shortest(most)
             return path, bool(path) or unrolling.turns == most
         return None, False
