@@ -139,26 +139,20 @@ class Inspection:
 
     def _traps(self) -> Iterator[Finding]:
         """Giving up and going back for a correction do not count as ways to an end."""
-        states = self.subject.states
-        if self.verdicts.edges is None or not any(
-            x.is_final for n, x in states.items() if "." not in n
-        ):
-            return
-        edges = [each for each in self.verdicts.edges if not each.is_repair]
-        ending = leading_to(edges, (each.source for each in edges if END in each.goals))
-        entering = [
-            (x, goal) for x in self.verdicts.edges for goal in x.goals if goal.kind == "entered"
-        ]
-        free = {goal for x, goal in entering if END in x.goals or x.target in ending}
-        stuck = {goal for x, goal in entering if x.target is not None} - free
-        names = [name for name in states if Goal("entered", f"states.{name}") in stuck]
-        for name in names:
-            if not any(each in names for each in ancestors(name)):
-                message, cure = (
-                    "no run can come to an end from here",
-                    "add a transition that can hold",
-                )
-                yield Finding(("states", name), message, cure, "warning", kind="no-end")
+        states, edges = self.subject.states, self.verdicts.edges or []
+        goals = {name: Goal("entered", f"states.{name}") for name in states}
+        # A run that fails at an end's door has a broken invariant to show for it.
+        ends = {goals[name] for name, x in states.items() if x.is_final and "." not in name}
+        last = [each for each in edges if not ends.isdisjoint(each.goals)]
+        onward = [each for each in edges if not each.is_repair]
+        ending = leading_to(onward, (each.source for each in last if not each.is_repair))
+        free = {goal for x in edges if x.target in ending for goal in x.goals}
+        free |= {goal for each in last for goal in each.goals}
+        stuck = {goal for x in edges if x.target is not None for goal in x.goals} - free
+        names = {name for name in states if ends and goals[name] in stuck}
+        message, cure = "no run can come to an end from here", "add a transition that can hold"
+        for name in (x for x in names if names.isdisjoint(ancestors(x))):
+            yield Finding(("states", name), message, cure, "warning", kind="no-end")
 
     def _templates(self) -> Iterator[Finding]:
         shown = {*self.verdicts.paths, *self.verdicts.possible}

@@ -96,6 +96,16 @@ def implies(a: Formula, b: Formula) -> Formula:
     return not_(and_(a, not_(b)))
 
 
+def firsts(tests: Iterable[Formula]) -> list[Formula]:
+    """For each, that it holds and none before it does."""
+    found: list[Formula] = []
+    none_yet: Formula = True
+    for test in tests:
+        found.append(test is not False and and_(test, none_yet))
+        none_yet = none_yet if test is False else and_(none_yet, not_(test))
+    return found
+
+
 def is_truth(a: Formula) -> bool:
     return a.op in _TRUTHS if isinstance(a, Node) else isinstance(a, bool)
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from fsm_llm.check.logic.formulas import Formula, and_, not_, or_
+from fsm_llm.check.logic.formulas import Formula, and_, firsts, not_, or_
 from fsm_llm.check.logic.schemas import shape_in, within
 from fsm_llm.check.logic.values import NOTHING, OBJECT, Value, either, truth
 from fsm_llm.check.model.graph import Draft, Drawn, Goal, TooLarge
-from fsm_llm.check.model.playing import Item, firsts
+from fsm_llm.check.model.playing import Item
 from fsm_llm.check.model.subject import Subject, path_in
 from fsm_llm.check.model.talking import Talking
 from fsm_llm.handlers import HandlerTiming as At
@@ -58,7 +58,7 @@ class Moving(Talking):
         return self.tree.compatible(allowed, self.at.active)
 
     def first_of(self, options: Sequence[tuple[str, Record]]) -> Move | None:
-        tests = [self.tried(each["at"], each["guard"]) for _, each in options]
+        tests = [self.tried(each["at"], self.memory.holds(each["guard"])) for _, each in options]
         index = self.draft.one_of([*firsts(tests), not_(or_(*tests))])
         if index == len(options):
             return None

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from fsm_llm.check.logic.formulas import Formula, and_, equal, not_, or_
 from fsm_llm.check.logic.values import NONE, NOTHING, NULL
+from fsm_llm.check.model.choices import choice_in
 from fsm_llm.check.model.graph import Draft, Goal
 from fsm_llm.check.model.subject import PICK, Subject, flag
 from fsm_llm.check.model.writing import Writing
 from fsm_llm.handlers import HandlerTiming as At
 from fsm_llm.handlers.hooks import ONLOOKERS
-from fsm_llm.machine.compile import choice_of
-from fsm_llm.machine.graph import guard_of
 from fsm_llm.runtime.logic import keys_read
 
 Item = tuple[Any, ...]
@@ -157,41 +155,21 @@ class Playing(Writing):
         state, draft = self.states[name], self.draft
         if not state.transitions:
             return None
-        choice = choice_of(name, state)
-        moves = list(self.subject.forms[name].moves) if may_pick else []
-        ranked = sorted(
-            enumerate(choice["options"]), key=lambda o: (o[1]["otherwise"], o[1]["priority"])
-        )
-        places = [f"states.{name}.transitions[{index}]" for index, _ in ranked]
-        options, allowed, picked = [option for _, option in ranked], [], []
-        for (index, option), place in zip(ranked, places, strict=True):
-            holds = self.tried(place, guard_of(state.transitions[index]))
-            number = moves.index(option["target"]) + 1 if option["target"] in moves else None
-            is_picked = equal(draft.now(PICK), number) if number else False
-            allowed.append(and_(holds, or_(not option["wording"], is_picked)))
-            picked.append(and_(allowed[-1], is_picked))
-        favoured = firsts(picked)
-        overruling = [
-            and_(option["logic"], holds, _any_after(option, options, favoured))
-            for option, holds in zip(options, allowed, strict=True)
-        ]
-        ways = zip(firsts(allowed), firsts(overruling), favoured, strict=True)
-        wins = [
-            or_(and_(first, not_(or_(*picked))), over, and_(own, not_(or_(*overruling))))
-            for first, over, own in ways
-        ]
-        winner = draft.one_of([*wins, not_(or_(*allowed))])
-        if moves:
+        choice = choice_in(self.subject, name, may_pick)
+        for place, holds in zip(choice.places, choice.guards, strict=True):
+            self.tried(place, holds)
+        winner = draft.one_of([*map(draft.now, choice.cases)])
+        if may_pick:
             draft.set(PICK, 0)
-        if winner == len(wins):
+        if winner == len(choice.places):
             return None
-        draft.edge.goals += [Goal("holds", places[winner]), Goal("taken", places[winner])]
-        self.note_read(choice["reads"])
-        return int(ranked[winner][0])
+        draft.edge.goals += (Goal(kind, choice.places[winner]) for kind in ("holds", "taken"))
+        self.note_read(choice.reads)
+        return winner
 
-    def tried(self, place: str, guard: object) -> Formula:
+    def tried(self, place: str, guard: Formula) -> Formula:
         self.draft.reach(Goal("tried", place))
-        self.draft.reach(Goal("holds", place), holds := self.holds(guard))
+        self.draft.reach(Goal("holds", place), holds := self.draft.now(guard))
         return holds
 
     def uphold(self, state: str) -> None:
@@ -273,13 +251,3 @@ class Playing(Writing):
         work = self.states[state].invoke
         if work and work.into:
             self.put(work.into, self.subject.schemas.get(work.into, {}).get("default"))
-
-
-def firsts(tests: Sequence[Formula]) -> list[Formula]:
-    """For each, that it holds and none before it does."""
-    return [and_(test, *map(not_, tests[:index])) for index, test in enumerate(tests)]
-
-
-def _any_after(option: Any, options: Sequence[Any], tests: Sequence[Formula]) -> Formula:
-    pairs = zip(options, tests, strict=True)
-    return or_(*(test for other, test in pairs if option["priority"] < other["priority"]))

@@ -7,23 +7,12 @@ let the run, right at that entry, change those fields and enter again.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from functools import lru_cache, partial
-from typing import NamedTuple
+from functools import partial
 
 from fsm_llm.check.logic.formulas import Formula, and_, not_, or_
-from fsm_llm.check.model.subject import Subject
+from fsm_llm.check.model.marks import changes_by_state
 from fsm_llm.check.model.talking import Talking
 from fsm_llm.handlers import HandlerTiming as At
-from fsm_llm.machine.graph import explore, repair_states
-
-
-class Reach(NamedTuple):
-    """What may happen to fields while a state's mark lasts."""
-
-    asked: set[str]
-    written: set[str]  # by `set` or a handler, to anything
-    restarted: set[str]
 
 
 class Rewinding(Talking):
@@ -34,12 +23,14 @@ class Rewinding(Talking):
         if not draft.happens():
             return False
         draft.edge.is_turn = draft.edge.is_repair = True
-        self.open_turn(None)
-        reach = _reaches(subject)[state]
-        changes = {}
-        for key in subject.fields.by_name:
-            how = (key, key in reach.asked, key in reach.written, key in reach.restarted)
-            changes[key] = self.as_ever(how, partial(self._loosen, *how))
+        is_new = draft.maybe("is a new turn")  # or it only catches up on what was put off
+        for each in subject.looped:
+            self.lower_flag("seen", each, is_new)
+        self.touch("_timestamp")
+        changes = {
+            key: self.as_ever((key, how), partial(self._loosen, key, *how))
+            for key, how in changes_by_state(subject)[state].items()
+        }
         for key in dict.fromkeys(key for keys in subject.vouchers.values() for key in keys):
             is_changed = changes.get(key, False)
             self.unvouch(key, and_(is_changed, draft.maybe(f"{key!r} is disputed")))
@@ -71,64 +62,3 @@ class Rewinding(Talking):
             is_free = or_(is_free, is_written)
             self.clear(key, and_(is_free, draft.maybe(f"clears {key!r}")))
         return is_changed
-
-
-@lru_cache(maxsize=1)
-def _reaches(subject: Subject) -> dict[str, Reach]:
-    states, fields = subject.states, subject.fields
-    repairs = list(repair_states(subject.definition).values())
-    onward = {name: [*state.targets, *repairs] for name, state in states.items()}
-    calm = {name: [] if state.invoke else onward[name] for name, state in states.items()}
-    # Where a list of marks may begin: at the start, and after anything has acted.
-    roots = [subject.definition.initial_state]
-    roots += [t for n, s in states.items() if s.invoke or subject.handlers for t in onward[n]]
-    roots += states if subject.handlers else ()
-    before = _marked_before(roots, calm, {name for name, asks in fields.asks.items() if asks})
-    may_restart = subject.definition.repairs.restart
-    # Entering one of these takes a state's mark away.
-    erasers = {x: {x, *before.get(x, ())} for x in subject.behind}
-    for name, own in subject.behind.items():
-        for each in own & erasers.keys():
-            erasers[each].add(name)
-    regions = {name: _region(name, calm, own) for name, own in erasers.items()}
-    firsts = set(explore(roots, lambda name: () if fields.asks.get(name) else calm[name]))
-
-    def heirs(first: str) -> Iterator[str]:
-        """The states whose marks may be the first, once this one's is gone."""
-        region = regions.get(first, ())
-        for eraser in {t for name in region for t in calm[name]} & subject.behind.keys():
-            if first in subject.behind[eraser]:
-                yield from (x for x in (eraser, *region) if x not in subject.behind[eraser])
-
-    firsts = set(explore(firsts, heirs))
-
-    def reach_of(state: str) -> Reach:
-        region, erasing = regions[state], erasers[state]
-        moves = (move for n in region if calm[n] for move in states[n].transitions)
-        written = {k for move in moves if move.target_state not in erasing for k in move.set}
-        cleared = explore([state] * (may_restart and state in firsts), fields.forward.__getitem__)
-        return Reach({*asked_in(region)}, written | subject.handled, {*asked_in(set(cleared))})
-
-    def asked_in(names: set[str]) -> Iterator[str]:
-        return (key for name in names for key in fields.asks.get(name, ()))
-
-    return {name: reach_of(name) for name, asks in fields.asks.items() if asks}
-
-
-def _region(state: str, onward: dict[str, list[str]], stops: set[str]) -> set[str]:
-    return set(explore([state], lambda name: (each for each in onward[name] if each not in stops)))
-
-
-def _marked_before(
-    roots: list[str], onward: dict[str, list[str]], asking: set[str]
-) -> dict[str, set[str]]:
-    """For each state, the asking ones that every way to it from a root goes through."""
-    before: dict[str, set[str]] = {name: set() for name in roots}
-    pending = list(before)
-    for name in pending:  # it grows as sets shrink
-        passed = before[name] | ({name} & asking)
-        for target in onward[name]:
-            if target not in before or not before[target] <= passed:
-                before[target] = before.get(target, passed) & passed
-                pending.append(target)
-    return before

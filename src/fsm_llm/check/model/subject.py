@@ -201,6 +201,22 @@ class Subject:
             if key in self.fields.by_name:  # empty text is no answer
                 yield implies(cell.is_(TEXT), cell.is_true)
 
+    @cached_property
+    def fleeting(self) -> set[tuple[Node, Formula]]:
+        """That a field is not yet given or read is seldom so everywhere, as a run may go back."""
+        kinds = (
+            self.memory.cells[key].kind for key in self.fields.by_name if key not in self.vouchers
+        )
+        return {
+            *((kind, ABSENT) for kind in kinds if isinstance(kind, Node)),
+            *(
+                (flag(what, key), False)
+                for what in ("read", "stated")
+                for key in self.fields.by_name
+            ),
+            *((flag("seen", state), value) for state in self.looped for value in (True, False)),
+        }
+
     def _memory(self) -> Memory:
         """A `set` may make a key hold more, and that another, so this goes on until none does."""
         shapes = {key: self._shape(key) for key in self.keys}

@@ -10,6 +10,7 @@ from fsm_llm.check.logic.formulas import (
     and_,
     at_most,
     equal,
+    firsts,
     implies,
     not_,
     or_,
@@ -27,7 +28,7 @@ from fsm_llm.check.logic.values import (
     strictly_equal,
 )
 from fsm_llm.check.model.graph import Drawn
-from fsm_llm.check.model.playing import Playing, firsts
+from fsm_llm.check.model.playing import Playing
 from fsm_llm.check.model.subject import PICK, flag
 from fsm_llm.dialog.fields import Field
 from fsm_llm.dialog.forms import Form

@@ -155,8 +155,9 @@ class Writing:
         return value
 
     def store(self, cell: Value, value: Value, when: Formula = True) -> None:
+        count = 1 if value.kinds <= NOTHING else None  # of nothing, only the kind is ever read
         value = value if when is True else either(when, value, self.draft.value_now(cell))
-        for own, new in zip(cell[1:], value[1:], strict=True):
+        for own, new in [*zip(cell[1:], value[1:], strict=True)][:count]:
             if isinstance(own, Node) and own.op == "ite":  # a number that is a truth
                 self.draft.set(own.args[0], not_(equal(new, 0)))
             elif isinstance(own, Node):

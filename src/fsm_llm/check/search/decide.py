@@ -65,7 +65,9 @@ class Verdicts:
             for graph in self._graphs:
                 if self.open or self.edges is None:
                     rounds.append(_Round(self, graph, self._solver))
-                    rounds[-1].run(self._likely())
+                    rounds[-1].run(
+                        Facts(graph, self._solver, self._likely(), self._subject.fleeting)
+                    )
             for goal in self.wanted:
                 if goal in self.possible and (path := self.shortest(goal, _GLANCE)[0]):
                     self.paths[goal] = path
@@ -102,9 +104,8 @@ class _Round:
         self._live: dict[Edge, None] | None = None
         self._walk = Walk(graph, solver, lambda x: self._live is not None and x not in self._live)
 
-    def run(self, likely: Iterable[Formula]) -> None:
+    def run(self, facts: Facts) -> None:
         verdicts, solver = self._verdicts, self._solver
-        facts = Facts(self._graph, solver, likely)
         try:
             facts.settle(solver.left() * 0.7)
             self._live = facts.live

@@ -31,10 +31,17 @@ Known = dict[Node, Formula]
 
 
 class Facts:
-    """`likely` has formulas that are worth trying besides the guards."""
+    """`likely` has formulas that are worth trying besides the guards. `fleeting` has values that
+    are not worth noting: each would be struck out at every location, one location at a time."""
 
-    def __init__(self, graph: Graph, solver: Solver, likely: Iterable[Formula]) -> None:
-        self._graph, self._solver = graph, solver
+    def __init__(
+        self,
+        graph: Graph,
+        solver: Solver,
+        likely: Iterable[Formula],
+        fleeting: Collection[tuple[Node, Formula]],
+    ) -> None:
+        self._graph, self._solver, self._fleeting = graph, solver, fleeting
         self.at: dict[Location, Known] = {graph.start: {}}
         self.live: dict[Edge, None] = {}  # the edges that they do not rule out
         self._about: dict[Node, set[Node]] = {}  # by variable, each formula that was ever a fact
@@ -100,7 +107,8 @@ class Facts:
         for each in {*edge.sets}.union(*map(variables, edge.guard)):
             doubted |= {k: x for k, x in self._likely.get(each, {}).items() if k not in facts}
         for each, formula in edge.sets.items():
-            if not isinstance(value := step.simplified(formula), Node):
+            value = step.simplified(formula)
+            if not isinstance(value, Node) and (each, value) not in self._fleeting:
                 doubted[each] = value
         return facts | {node: x for node, x in doubted.items() if step.keeps(node, x)}
 
