@@ -22,6 +22,10 @@ def doubts(subject: Subject, invariant: Formula, path: Path) -> Iterator[str]:
         if note.kind in ("ended", "handed"):
             yield "an invoked machine is taken to return anything; guard what it returns"
             break
+        work = subject.states[note.name].invoke if note.name in subject.states else None
+        if note.kind == "returned" and work and work.term:
+            yield "an invoked term is taken to return anything, or nothing; guard what it returns"
+            break
 
 
 def _in_formulas(subject: Subject, formulas: list[Formula]) -> Iterator[str]:

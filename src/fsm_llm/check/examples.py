@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from itertools import chain, islice
 
-from fsm_llm.check.logic.formulas import Formula, Substitution, number_of, variables
+from fsm_llm.check.logic.formulas import Formula, Node, Substitution, number_of, variables
 from fsm_llm.check.logic.values import (
     ABSENT,
     BOOL,
@@ -15,6 +15,7 @@ from fsm_llm.check.logic.values import (
     NUMBER,
     NUMERAL,
     OBJECT,
+    TEXTS,
     Value,
     identical,
 )
@@ -43,13 +44,21 @@ class Examples:
             kind, *others = (solved(own(part)) for part in value[1:])
             return Value(frozenset({int(number_of(kind))}), kind, *others)
 
-        def is_needed(value: Value) -> bool:
-            # A part of a part is there only if that is, so its own inputs alone count.
-            parts = {each for part in value[1:] for each in variables(own(part))}
-            return not self._needed.isdisjoint(parts - outer)
+        def inputs(value: Value) -> set[Node]:
+            return {each for part in value[1:] for each in variables(own(part))}
 
-        outer = {each for part in drawn.value[1:] for each in variables(own(part))}
-        views = {view: known(x) for view, x in drawn.views.items() if is_needed(x)}
+        def is_needed(view: View) -> bool:
+            # A part is there only if what holds it is, so its own inputs alone count.
+            outer = (x for v, x in drawn.views.items() if _is_within(view, v))
+            ours = inputs(drawn.views[view]).difference(*map(inputs, (drawn.value, *outer)))
+            return not self._needed.isdisjoint(ours)
+
+        needed = list(filter(is_needed, drawn.views))
+        views = {
+            view: known(x)
+            for view, x in drawn.views.items()
+            if view in needed or any(_is_within(each, view) for each in needed)
+        }
         paths = {view.subject: x for view, x in views.items() if view.role == "path"}
         key = next(iter(drawn.views)).roots[0] if drawn.views else name
         first = self._built(key, known(drawn.value), drawn.schema, paths)
@@ -67,9 +76,7 @@ class Examples:
             return self._collection(path, value, schema, paths)
         if value.kind in (BOOL, NUMBER):
             return bool(value.number) if value.kind == BOOL else _as_number(value.number)
-        spellings = self._words.spellings.get(int(number_of(value.word)), [""])
-        named = dict(enumerate(spellings)).get(int(number_of(value.case)), spellings[0].swapcase())
-        if value.word == 0 or (named and identical(value._replace(case=0), self._first(named))):
+        if (named := self._named(value)) is not None:
             return named
         if value.kind == NUMERAL:
             text = as_text(_as_number(value.number))
@@ -80,8 +87,14 @@ class Examples:
             self._texts[value.word] = as_text(sample({**schema, "type": "string"}, taken))
         return self._texts[value.word]
 
-    def _first(self, text: str) -> Value:
-        return self._words.constant(text)._replace(case=0)
+    def _named(self, value: Value) -> str | None:
+        """If it is a text that the flow names."""
+        spellings = self._words.spellings.get(int(number_of(value.word)))
+        if value.kind not in TEXTS or not spellings:
+            return None
+        if not identical(value._replace(case=0), self._words.constant(spellings[0])):
+            return None
+        return dict(enumerate(spellings)).get(int(number_of(value.case)), spellings[0].swapcase())
 
     def _collection(
         self, path: str, value: Value, schema: Record, paths: Mapping[str, Value]
@@ -97,15 +110,16 @@ class Examples:
         if value.kind == OBJECT:
             usual = sample({**schema, "type": "object"}) or {}
             kept = {key: x for key, x in usual.items() if f"{path}.{key}" not in own}
-            return {**kept, **parts} or {"other": True}
+            return {**kept, **parts} or ({} if path == "_event.data" else {"other": True})
         indexed = {int(key): x for key, x in parts.items() if key.isdecimal()}
         made = items(schema, max(schema.get("minItems", 1), 1, *(n + 1 for n in indexed)))
         return [indexed.get(n, each) for n, each in enumerate(made)]
 
-    def _others(self, first: Json, schema: Record, rules: Iterable[View]) -> Iterator[Json]:
+    def _others(self, first: Json, schema: Record, rules: Mapping[View, Value]) -> Iterator[Json]:
         """Guesses, for rules that formulas cannot follow, from the constants in those."""
         constants = list(dict.fromkeys(x for view in rules for x in _constants(view.subject)))
         texts = [each for each in constants if isinstance(each, str)]
+        texts += filter(None, map(self._named, rules.values()))
         if isinstance(first, list):
             yield from ([each] for each in constants)
             yield from (texts, [*first, *texts])
@@ -113,19 +127,28 @@ class Examples:
         elif isinstance(first, str):
             yield from (*texts, " ".join(texts), *_EXTREMES)
             yield from (joined for x in texts for joined in (first + x, x + first))
+            yield from (x + first[len(x) :] for x in texts)
+            yield from (first[: -len(x)] + x for x in texts)
             yield from (part for x in texts for part in x.split())
 
     def _agrees(self, candidate: Json, rules: Mapping[View, Value]) -> bool:
-        for view, wanted in rules.items():
-            real = view.really({view.roots[0]: candidate})
-            if real is NOT_FOUND or wanted.kind == ABSENT:
-                if (real is NOT_FOUND) != (wanted.kind == ABSENT):
-                    return False
-            elif (found := self._words.constant(real)).is_true != wanted.is_true or (
-                wanted.kind == NUMBER and found.number != wanted.number
-            ):
-                return False
-        return True
+        return all(self._is_like(v.really({v.roots[0]: candidate}), x) for v, x in rules.items())
+
+    def _is_like(self, real: Json, wanted: Value) -> bool:
+        if real is NOT_FOUND or wanted.kind == ABSENT:
+            return (real is NOT_FOUND) == (wanted.kind == ABSENT)
+        if (named := self._named(wanted)) is not None:
+            return bool(real == named)
+        if wanted.kind == NUMBER or not isinstance(real, str):
+            found = self._words.constant(real)
+            return found.is_true == wanted.is_true and found.number == wanted.number
+        return bool(real) == wanted.is_true
+
+
+def _is_within(inner: View, outer: View) -> bool:
+    return inner.role == outer.role == "path" and bool(
+        inner.subject.startswith(f"{outer.subject}.")
+    )
 
 
 def _as_number(number: Formula) -> int | float:

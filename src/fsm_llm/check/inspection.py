@@ -7,7 +7,7 @@ from functools import cached_property
 
 from fsm_llm.check.logic.solver import OutOfTime, Solver
 from fsm_llm.check.model.graph import Goal
-from fsm_llm.check.model.subject import Subject
+from fsm_llm.check.model.subject import Subject, texts_with
 from fsm_llm.check.report import Finding
 from fsm_llm.check.search.decide import Verdicts
 from fsm_llm.check.search.induct import leading_to
@@ -16,10 +16,11 @@ from fsm_llm.check.story import Story, story_of
 from fsm_llm.check.tools import tool_findings
 from fsm_llm.handlers import FSMHandler
 from fsm_llm.machine.definition import FSMDefinition, Transition
-from fsm_llm.machine.graph import guard_of, keys_written, moves_in
+from fsm_llm.machine.graph import guard_of, moves_in
 from fsm_llm.machine.nesting import ancestors
 from fsm_llm.runtime.logic import keys_read
-from fsm_llm.types import Json, Place, Problem, Record
+from fsm_llm.runtime.template import as_text
+from fsm_llm.types import Json, Place, Problem, Record, suggest
 
 END = Goal("end")
 
@@ -130,12 +131,19 @@ class Inspection:
             yield Finding(at, message, cure, "warning", kind="shadowed")
 
     def _cure(self, guard: Json) -> str:
-        subject = self.subject
-        written = {*keys_written(subject.definition), *subject.fields.by_name, *subject.given}
-        fixed = (x for x in keys_read(guard) if x in subject.fields.defaults and x not in written)
-        if key := next(fixed, None):
-            return f"nothing changes {key!r} from its default; if the host does, use --given {key}"
-        return "compare them with the fields' limits, and with the rules on the way here"
+        subject, keys = self.subject, keys_read(guard)
+        for key in keys:
+            options = subject.options_of(key)
+            known = {as_text(each).casefold() for each in options}
+            texts = texts_with(key, guard)
+            if options and (strays := [x for x in texts if x.casefold() not in known]):
+                return (
+                    f"{key!r} is never {strays[0]!r}; {suggest(strays[0], map(as_text, options))}"
+                )
+        cure = "compare them with the fields' limits, and with the rules on the way here"
+        hosts = subject.schemas.keys() - {*subject.fields.by_name, *subject.given}
+        key = next((each for each in keys if each in hosts), "")
+        return f"{cure}; if the initial context sets {key!r}, use --given {key}" if key else cure
 
     def _traps(self) -> Iterator[Finding]:
         """Giving up and going back for a correction do not count as ways to an end."""

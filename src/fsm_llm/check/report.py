@@ -40,6 +40,7 @@ class CounterExample:
     turns: int
     is_shortest: bool
     """False if time ran out before all shorter runs were ruled out."""
+    needs_handler: bool = False
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from fsm_llm.check.logic.formulas import (
     Substitution,
     equal,
     exact,
+    floor,
     implies,
     number_of,
     zero,
@@ -112,6 +113,7 @@ def _niceties(subject: Subject, note: Note) -> Iterator[Formula]:
             wishes.append(equal(each.number, exact(usual)))
         elif not own:
             wishes.append(each.is_(TEXT))
+        wishes.append(equal(floor(each.number), each.number))
         yield from (implies(note.when, wish) for wish in wishes)
 
 

@@ -27,8 +27,9 @@ def tool_findings(subject: Subject) -> Iterator[Finding]:
             yield Finding(at, message, cure, "warning", kind="no-error-path")
         tools = [state.invoke.tool] if state.invoke else []
         for tool in filter(None, [*tools, *(each.call for each in state.entry)]):
-            if key := _unconfirmed(subject, ways, name):
-                message = f"{tool!r} is guarded only by {key!r}, which the model writes unconfirmed"
+            if keys := _unconfirmed(subject, ways, name):
+                named = " and ".join(map(repr, keys))
+                message = f"{tool!r} is guarded only by {named}, which the model writes unconfirmed"
                 cure = "guard it with a field that has `confirms`, or with a host field"
                 yield Finding(
                     at if tool in tools else at[:2],
@@ -39,8 +40,8 @@ def tool_findings(subject: Subject) -> Iterator[Finding]:
                 )
 
 
-def _unconfirmed(subject: Subject, ways: _Ways, state: str) -> str | None:
-    """A field that steers a way from its question to this state, on which no rule reads anything
+def _unconfirmed(subject: Subject, ways: _Ways, state: str) -> list[str]:
+    """Fields that steer a way from their question to this state, on which no rule reads anything
     firmer and no other tool runs."""
     fields = subject.fields
     pending, seen = [(state, frozenset[str]())], set[tuple[str, frozenset[str]]]()
@@ -52,9 +53,9 @@ def _unconfirmed(subject: Subject, ways: _Ways, state: str) -> str | None:
             if any(key not in fields.by_name or key in subject.vouchers for key in read):
                 continue
             steering = frozenset(read) or keys
-            if asked := sorted(steering.intersection(fields.asks.get(source, ()))):
-                return asked[0]
+            if steering.intersection(fields.asks.get(source, ())):
+                return sorted(steering)
             if (source, steering) not in seen and not subject.states[source].invoke:
                 seen.add((source, steering))
                 pending.append((source, steering))
-    return None
+    return []

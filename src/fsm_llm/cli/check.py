@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, get_args
 
 import typer
 
 from fsm_llm.cli.screen import Screen, problem_line
 from fsm_llm.cli.target import FsmOption, find_targets
-from fsm_llm.types import ConfigurationError, DefinitionError
+from fsm_llm.types import ConfigurationError, DefinitionError, suggest
 
 if TYPE_CHECKING:
     from fsm_llm.check.report import CheckReport
@@ -33,6 +34,9 @@ def check(
     strict: Annotated[
         bool, typer.Option("--strict", help="Exit with 1 if anything is unknown, too.")
     ] = False,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="KIND", help="Leave out warnings of this kind.")
+    ] = None,
     save: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the counter-examples as tests.")
     ] = None,
@@ -41,11 +45,16 @@ def check(
     ] = False,
 ) -> None:
     """Prove a flow's invariants, and find what in it can never happen."""
+    from fsm_llm.check.report import CheckReport, Finding, Kind
     from fsm_llm.program.checking import check_flow
     from fsm_llm.testing.flows import find_flow
 
     screen: Screen = invocation.obj
     names = [*(targets or ()), *filter(None, [fsm])] or [each.path for each in find_targets()]
+    for kind in {*(ignore or ())} - {*get_args(Kind)}:
+        raise typer.BadParameter(
+            f"there is no {kind!r}; {suggest(kind, get_args(Kind))}", param_hint="--ignore"
+        )
     if save and len(names) > 1:
         raise typer.BadParameter("name one flow", param_hint="--save")
     if save and save.exists():
@@ -55,30 +64,24 @@ def check(
         try:
             flow = find_flow(name)
         except DefinitionError as error:
-            has_failed = True
-            _refuse(screen, name, error, as_json)
-            continue
-        source = str(flow.path or "")
-        report = check_flow(flow.definition, source, flow.setup, timeout=timeout, given=given or ())
+            problems = [Finding(**asdict(each), kind="validation") for each in error.problems]
+            label, report = name, CheckReport(name, "", findings=problems)
+        else:
+            label, source = flow.label, str(flow.path or "")
+            report = check_flow(
+                flow.definition, source, flow.setup, timeout=timeout, given=given or ()
+            )
+        kept = [x for x in report.findings if x.severity == "error" or x.kind not in (ignore or ())]
+        report = replace(report, findings=kept)
         is_open = any(each.kind == "unknown" for each in report.findings)
         has_failed |= not report.passed or (strict and is_open)
         if as_json:
             screen.say_json(report.as_dict())
         else:
-            _show(screen, flow.label, report)
+            _show(screen, label, report)
         if save:
             _save(screen, report, name, save, is_quiet=as_json)
     raise typer.Exit(1 if has_failed else 0)
-
-
-def _refuse(screen: Screen, name: str, error: DefinitionError, as_json: bool) -> None:
-    from fsm_llm.formats import Report
-
-    if as_json:
-        own = Report(name, None, error.problems).as_dict()
-        screen.say_json({**own, "passed": False, "invariants": []})
-    else:
-        screen.error(error)
 
 
 def _show(screen: Screen, label: str, report: CheckReport) -> None:
@@ -100,9 +103,13 @@ def _save(screen: Screen, report: CheckReport, flow: str, path: Path, *, is_quie
     from fsm_llm.testing.finding import named_from
     from fsm_llm.testing.writing import write_file
 
-    examples = (each.counter_example for each in report.invariants)
-    if tests := [each.test for each in examples if each and each.test]:
+    examples = [each.counter_example for each in report.invariants if each.counter_example]
+    tests = [each.test for each in examples if each.test]
+    if tests:
         write_file(path, dump_tests(named_from(path.parent, flow), tests), "x")
-    if not is_quiet:
-        done = f"To replay: fsm-llm test {path} --verbose"
-        screen.say(done if tests else "There is no counter-example that a test can replay.")
+    if tests and not is_quiet:
+        screen.say(f"To replay: fsm-llm test {path} --verbose")
+    if len(tests) < len(examples) and not is_quiet:
+        screen.say(
+            "A run that needs a handler's help, or begins in an invoked machine, is not saved."
+        )

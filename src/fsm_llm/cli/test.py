@@ -62,6 +62,10 @@ def run_test_files(
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="For --generate.")
     ] = None,
+    given: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY", help="For --generate: the initial context may set this too."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Run conversation tests: as dictated, from a recording, or on a model."""
@@ -76,7 +80,7 @@ def run_test_files(
     printer = Printer(screen, verbose)
     try:
         if generate:
-            _generate(screen, named, output, as_json)
+            _generate(screen, named, output, given or [], as_json)
             return
         report = run_tests(
             *named,
@@ -108,7 +112,9 @@ def run_test_files(
     raise typer.Exit(0 if report.passed else 1)
 
 
-def _generate(screen: Screen, named: list[str], output: Path | None, as_json: bool) -> None:
+def _generate(
+    screen: Screen, named: list[str], output: Path | None, given: list[str], as_json: bool
+) -> None:
     from fsm_llm.formats.load import located
     from fsm_llm.testing import dump_tests
     from fsm_llm.testing.finding import named_from, tests_for
@@ -123,7 +129,7 @@ def _generate(screen: Screen, named: list[str], output: Path | None, as_json: bo
         raise ConfigurationError(f"{path} exists; delete it, or name another with --output")
     from fsm_llm.program.checking import covering_tests
 
-    covering = covering_tests(flow.definition)
+    covering = covering_tests(flow.definition, given=given)
     missed = located(covering.missed, str(flow.path or ""))
     if covering.tests:
         write_file(path, dump_tests(named_from(path.parent, named[0]), covering.tests), "x")
@@ -136,4 +142,6 @@ def _generate(screen: Screen, named: list[str], output: Path | None, as_json: bo
             screen.say(*problem_line(flow.label, problem))
         count = len(covering.tests)
         screen.say(f"Wrote {count} test{'s' * (count != 1)} to {path}" if count else "No tests.")
+        if flow.setup.handlers:
+            screen.say("They leave out what its handlers do, so run them, and mend any that fail.")
     raise typer.Exit(0 if covering.tests else 1)

@@ -29,6 +29,12 @@ def seconds_in(text: str) -> float | None:
     return sum(float(n) * _SECONDS[unit if unit == "ms" else unit[0]] for n, unit in parts)
 
 
+def as_delay(seconds: float) -> str:
+    """In the largest unit that leaves a whole number."""
+    unit = next((each for each in "dhm" if seconds and not seconds % _SECONDS[each]), "s")
+    return f"{seconds / _SECONDS[unit]:.10g}{unit}"
+
+
 def _as_seconds(value: Any) -> Any:
     if isinstance(value, str) and (value := seconds_in(value)) is None:
         raise ValueError('write a delay as seconds, or as "30s", "5m", "2h" or "7d"')

@@ -107,7 +107,8 @@ def _as_finding(verdict: Verdict) -> Finding | None:
     if example := verdict.counter_example:
         run = "the shortest run" if example.is_shortest else "the shortest run found in time"
         message = f"{verdict.message}, and this can be broken"
-        return Finding(verdict.at, message, f"{run} is below", kind="broken-invariant")
+        cure = "if the handler does no such thing, give it .writes(...); " * example.needs_handler
+        return Finding(verdict.at, message, f"{cure}{run} is below", kind="broken-invariant")
     if verdict.verdict == "unknown":
         message = f"it is unknown whether {verdict.message}: {verdict.reason}"
         return Finding(verdict.at, message, "", "warning", kind="unknown")
@@ -166,7 +167,9 @@ class _Judge:
             else None
         )
         ending = f"     the run fails: {str(done.error).replace(_MARK, own)}"
-        return CounterExample([*done.transcript, ending], test, len(steps) - 1, is_shortest)
+        return CounterExample(
+            [*done.transcript, ending], test, len(steps) - 1, is_shortest, done.has_handled
+        )
 
     def _reason(self, index: int, goal: Goal, paths: list[Path]) -> str:
         subject, verdicts = self._inspection.subject, self._inspection.verdicts
@@ -177,8 +180,8 @@ class _Judge:
                 (x for x in doubts(subject, rule, edges) if "multiplies" in x), verdicts.obstacle
             )
         unshown = (
-            "no proof was found, and no run that breaks it; one may need a long loop, a late "
-            "timer, slow work or a failure"
+            "it may be broken in a way that could not be brought about, as by a late timer, "
+            "a handler after a failure, or a value that is converted to its field's type"
         )
         return next(doubts(subject, rule, edges), unshown)
 
@@ -188,11 +191,14 @@ class Covering(NamedTuple):
     missed: list[Problem]
 
 
-def covering_tests(flow: Source, *, timeout: float = TIMEOUT) -> Covering:
+def covering_tests(
+    flow: Source, *, timeout: float = TIMEOUT, given: Collection[str] = ()
+) -> Covering:
     """Tests that take each transition. Each expects what the real runtime has been seen to do."""
     definition = flow if isinstance(flow, FSMDefinition) else load_definition(flow)
+    _refuse_wrong(definition, timeout, given)
     solver, stage = Solver(timeout), Stage(definition, Setup())
-    wanted = list(_stories(definition, solver, (), ()))
+    wanted = list(_stories(definition, solver, (), (), given))
     played: list[tuple[str, Performance]] = []
     covered: set[str] = set()
     told = [each for each in wanted if each.story]
@@ -217,9 +223,13 @@ class _Aim(NamedTuple):
 
 
 def _stories(
-    definition: FSMDefinition, solver: Solver, flat: Place, written: Place
+    definition: FSMDefinition,
+    solver: Solver,
+    flat: Place,
+    written: Place,
+    given: Collection[str] = (),
 ) -> Iterator[_Aim]:
-    inspection = Inspection(definition, solver, shows_all=True)
+    inspection = Inspection(definition, solver, given=given, shows_all=True)
     verdicts, states = inspection.verdicts, definition.flat.states
 
     def aim(kind: str, at: Place, title: str) -> _Aim:

@@ -21,6 +21,7 @@ from fsm_llm.handlers.builder import BuiltHandler, Moment
 from fsm_llm.host.compiled import Setup
 from fsm_llm.host.events import new_id
 from fsm_llm.machine import FSMDefinition
+from fsm_llm.machine.actions import as_delay
 from fsm_llm.machine.graph import keys_in_rules, tools_in
 from fsm_llm.program.facade import Program, _Machine
 from fsm_llm.program.result import Result
@@ -105,7 +106,7 @@ class Stage:
         )
         if "user" in step:
             act = partial(bot.invoke, step["user"], conversation_id=self._id)
-            done.transcript.append(f"you> {step['user']}".rstrip())
+            done.transcript.append(f"you> {step['user'] or '(an empty message)'}")
             done.transcript += [
                 f"     the model reads {_shown(x)}" for x in [given["understood"]] if x
             ]
@@ -116,7 +117,7 @@ class Stage:
             )
         elif "wait" in step:
             act = partial(self._clock.advance, step["wait"])
-            done.transcript.append(f" in> {step['wait']:,.10g} s pass")
+            done.transcript.append(f" in> {as_delay(step['wait'])} pass")
         try:
             act()
         except FSMError as error:

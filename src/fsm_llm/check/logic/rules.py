@@ -165,6 +165,8 @@ class Rules:
         in_order = (_ORDERINGS[op](a.number, b.number) for a, b in pairwise(values))
         holds = and_(are_numbers, *in_order)
         if are_texts is not False:
+            if op[0] == ">":  # so that a rule and its mirror image are one
+                rule = {op.replace(">", "<"): rule[op][::-1]}
             holds = or_(holds, and_(are_texts, self._context.result_of(rule, False).is_true))
         return Outcome(truth(holds), and_(self._is_guard, not_(are_numbers), not_(are_texts)))
 

@@ -81,6 +81,11 @@ class Edge:
     notes: list[Note] = field(default_factory=list)
 
     @property
+    def aims(self) -> list[Goal]:
+        """The goals that it is a good example of."""
+        return self.goals[-1:] if self.is_probe else self.goals
+
+    @property
     def can_be_shown(self) -> bool:
         return not any(each is False for each in self.hints)
 

@@ -86,8 +86,12 @@ class Playing(Writing):
             draft.note(
                 "given", key, is_given, self.draw(key, subject.schemas.get(key, {}), is_given)
             )
-            if key in subject.stated and key in subject.fields.defaults:
-                self.raise_flag("stated", key, is_given)
+            if key in subject.fields.defaults:
+                is_null = and_(not_(is_given), draft.maybe(f"given null for {key!r}"))
+                draft.edge.wishes.append(not_(is_null))
+                draft.note("given", key, is_null)
+                self.put(key, None, is_null)  # it clears the default
+                self.raise_flag("stated", key, key in subject.stated and or_(is_given, is_null))
         for key in ("_conversation_id", "_conversation_start"):
             self.touch(key)
         self.stamp("_fsm_id", subject.definition.name)

@@ -55,7 +55,7 @@ class Rewinding(Talking):
             is_changed = False
         else:
             is_changed = and_(is_changed, or_(is_free, not_(self.read(key).is_set)))
-            self.write(key, self.any_answer(each, is_changed), is_changed)
+            self.write_fitted(key, self.any_answer(each, is_changed), each.schema, is_changed)
         if key in subject.stated:
             self.raise_flag("stated", key, draft.maybe(f"repeats {key!r}"))
         if is_restarted:

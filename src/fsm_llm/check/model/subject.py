@@ -11,6 +11,7 @@ from fsm_llm.check.logic.schemas import ANYTHING, Shape, shape_in, shape_of, wit
 from fsm_llm.check.logic.values import ABSENT, NOTHING, NULL, OBJECT, TEXT, Words
 from fsm_llm.check.model.graph import Draft
 from fsm_llm.check.model.memory import Memory, View
+from fsm_llm.check.samples import options_of
 from fsm_llm.dialog.fields import Fields
 from fsm_llm.dialog.forms import forms_of, is_passable
 from fsm_llm.dialog.transfer import schemas_of
@@ -181,6 +182,11 @@ class Subject:
         views = (x for x in self.memory.views.values() if not {*x.roots} <= self._undone)
         return [each for each in views if {*each.roots} & {*self._undone, EVERYTHING}]
 
+    def options_of(self, key: str) -> list[Json]:
+        """The values that its field, or its classifications, list."""
+        schemas = self._labels.get(key) or [self.schemas.get(key, {})]
+        return [each for schema in schemas for each in options_of(schema)]
+
     def schema_at(self, path: str) -> Record:
         """For an example: what a value here has to fit, or will have to where it is copied."""
         copies = (key for key, rule in self.sets if path_in(rule) == path and key in self.schemas)
@@ -276,6 +282,12 @@ class Subject:
             if each.fallback is not None:
                 found.setdefault(each.name, []).append(each.schema)
         return found
+
+
+def texts_with(key: str, rule: Json) -> list[str]:
+    """The constants in the rule's operations on this key."""
+    own = (args for _, args in operations(rule) if key in map(path_in, args))
+    return [text for args in own for text in texts_in(args)]
 
 
 def texts_in(rule: Json) -> Iterator[str]:

@@ -21,6 +21,7 @@ from fsm_llm.check.logic.values import (
     COLLECTIONS,
     NONE,
     NOTHING,
+    NUMBER,
     NUMERIC,
     TEXT,
     TEXTS,
@@ -128,9 +129,7 @@ class Talking(Playing):
             value, known, is_cautious=not (is_own or subject.fields.declared)
         )
         draft.hint(implies(is_changed, is_sayable))
-        draft.note(
-            "field", key, is_changed, Drawn(value, each.schema, self.write(key, value, is_changed))
-        )
+        draft.note("field", key, is_changed, self.write_fitted(key, value, each.schema, is_changed))
         if is_own:
             draft.edge.wishes.append(equal(given, not_(is_known)))
         if each.fallback is not None:  # a classification always has a result
@@ -155,7 +154,7 @@ class Talking(Playing):
         """Whether a plain message brings it about: it is news, and replaces no list."""
         is_old = strictly_equal(value._replace(case=0), known._replace(case=0))
         is_whole = and_(value.is_true, not_(known.is_(*COLLECTIONS)))
-        kinds = TEXTS if is_cautious else value.kinds
+        kinds = {*TEXTS, NUMBER} if is_cautious else value.kinds
         return and_(not_(is_old), implies(value.is_(*COLLECTIONS), is_whole), value.is_(*kinds))
 
     def _confirm(self, each: Field, changes: dict[str, Formula]) -> Formula:

@@ -20,6 +20,9 @@ from fsm_llm.check.logic.values import (
     ABSENT,
     COLLECTIONS,
     NOTHING,
+    NULL,
+    OBJECT,
+    SOMETHING,
     UNSET,
     Value,
     either,
@@ -29,6 +32,7 @@ from fsm_llm.check.logic.values import (
 from fsm_llm.check.model.graph import Draft, Drawn
 from fsm_llm.check.model.memory import View
 from fsm_llm.check.model.subject import Subject, flag
+from fsm_llm.machine.values import types_of
 from fsm_llm.runtime.logic import EVERYTHING
 from fsm_llm.runtime.logic_values import ABSENT as NOT_FOUND
 from fsm_llm.types import Json, Record
@@ -103,8 +107,23 @@ class Writing:
 
     def draw(self, key: str, schema: Record, when: Formula = True) -> Drawn:
         """Write any value that fits."""
-        value = self.any_within(key, schema, when)
-        return Drawn(value, schema, self.write(key, value, when))
+        return self.write_fitted(key, self.any_within(key, schema, when), schema, when)
+
+    def write_fitted(self, key: str, value: Value, schema: Record, when: Formula) -> Drawn:
+        """A value that the schema has let through, and so its parts too."""
+        views, known = self.write(key, value, when), {key: (value, schema)}
+        for view in (each for each in views if each.role == "path"):
+            outer, _, name = view.subject.rpartition(".")
+            (whole, around), part = known[outer], views[view]
+            own = (around.get("properties") or {}).get(name)
+            own = own if isinstance(own, dict) else {}
+            known[view.subject] = part, own
+            fits = implies(part.is_(*SOMETHING), within(part, own, self.words))
+            is_nullable = not types_of(own) or "null" in own["type"]
+            is_there = implies(name in around.get("required", ()), part.is_set)
+            holds = and_(fits, is_there, or_(is_nullable, not_(part.is_(NULL))))
+            self.draft.assume(implies(and_(when, whole.is_(OBJECT)), holds))
+        return Drawn(value, schema, views)
 
     def scramble(self, key: str, when: Formula = True) -> Drawn:
         value = self.any_value(key)

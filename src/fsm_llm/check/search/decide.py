@@ -32,7 +32,7 @@ class Verdicts:
     def __init__(
         self, subject: Subject, goals: Iterable[Goal], solver: Solver, *, shows_all: bool = False
     ) -> None:
-        self._shows_all = shows_all
+        self.shows_all = shows_all
         self._subject, self._solver, self._goals = subject, solver, list(goals)
         self._graphs = graphs_of(subject)
         self.never: set[Goal] = set()
@@ -49,7 +49,7 @@ class Verdicts:
     def wanted(self) -> list[Goal]:
         """The open goals that a run is still looked for."""
         return [
-            x for x in self.open if self._shows_all or x.kind == "broken" or x not in self.possible
+            x for x in self.open if self.shows_all or x.kind == "broken" or x not in self.possible
         ]
 
     @property
@@ -102,12 +102,17 @@ class _Round:
     def __init__(self, verdicts: Verdicts, graph: Graph, solver: Solver) -> None:
         self._verdicts, self._graph, self._solver = verdicts, graph, solver
         self._live: dict[Edge, None] | None = None
-        self._walk = Walk(graph, solver, lambda x: self._live is not None and x not in self._live)
+        self._walk = Walk(
+            graph,
+            solver,
+            lambda x: self._live is not None and x not in self._live,
+            is_choosy=verdicts.shows_all,
+        )
 
     def run(self, facts: Facts) -> None:
         verdicts, solver = self._verdicts, self._solver
         try:
-            facts.settle(solver.left() * 0.7)
+            facts.settle(solver.left() * 0.8)
             self._live = facts.live
             self._prune()
         except TooLarge:
@@ -116,7 +121,7 @@ class _Round:
             self._walk.explore()
         finally:
             self._keep()
-        self.search(0, solver.left() / 3)
+        self.search(0, solver.left() / 2, is_patient=False)
         if self._live is not None:
             self._prove(facts)
         self.search(1, _GLANCE)
@@ -139,12 +144,16 @@ class _Round:
         self._live, verdicts.edges = kept, list(kept)
         verdicts.never |= {*verdicts.open} - {goal for edge in kept for goal in edge.goals}
 
-    def search(self, effort: int, seconds: float) -> None:
+    def search(self, effort: int, seconds: float, *, is_patient: bool = True) -> None:
+        """Unless it is patient, the last edge of a way gets a glance: it may well be dead."""
         tried: set[Edge] = set()
         with suppress(OutOfTime), self._solver.within(seconds):
             while edge := self._next_shut(tried):
                 tried.add(edge)
-                self._open(edge, effort)
+                is_brief = not is_patient and edge.target is None
+                with suppress(OutOfTime), self._solver.within(_GLANCE / 3 if is_brief else seconds):
+                    self._open(edge, effort)
+                self._solver.left()
         self._keep()
 
     def _known_edges(self) -> list[Edge]:
@@ -155,7 +164,7 @@ class _Round:
         edges = [edge for edge in self._known_edges() if edge.can_be_shown]
         ahead = leading_to(edges, (x.source for x in edges if not wanted.isdisjoint(x.goals)))
         shut = [edge for edge in self._walk.shut() if edge not in tried]
-        meeting = (edge for edge in shut if not wanted.isdisjoint(edge.goals))
+        meeting = (x for x in shut if not wanted.isdisjoint(x.goals))
         onward = (x for x in shut if x.target in ahead and not self._walk.has_been(x.target))
         return next(meeting, None) or next(onward, None)
 

@@ -27,6 +27,8 @@ from fsm_llm.check.logic.formulas import (
 from fsm_llm.check.logic.solver import Solver
 from fsm_llm.check.model.graph import MAX_LOCATIONS, Edge, Graph, Location, TooLarge
 
+_MOST_GUARDS = 16  # of one edge, that are noted as facts
+
 Known = dict[Node, Formula]
 
 
@@ -44,7 +46,7 @@ class Facts:
         self._graph, self._solver, self._fleeting = graph, solver, fleeting
         self.at: dict[Location, Known] = {graph.start: {}}
         self.live: dict[Edge, None] = {}  # the edges that they do not rule out
-        self._about: dict[Node, set[Node]] = {}  # by variable, each formula that was ever a fact
+        self._about: dict[Node, set[Node]] = {}  # by variable: it, and each fact ever on it
         self._answers: dict[Hashable, bool] = {}
         self._likely: dict[Node, Known] = {}
         for formula in likely:
@@ -97,14 +99,14 @@ class Facts:
 
     def _proposed(self, step: _Step, touched: set[Node]) -> Known:
         edge, facts = step.edge, step.known.copy()
-        for guard in edge.guard:
-            for node, value in () if has_input(guard) else _as_facts(guard):
+        for guard in step.plain:
+            for node, value in _as_facts(guard):
                 self._register(node)
                 facts[node] = value
                 if not variables(node).isdisjoint(edge.sets):
                     touched.add(node)
         doubted = {node: facts.pop(node) for node in touched if node in facts}
-        for each in {*edge.sets}.union(*map(variables, edge.guard)):
+        for each in {*edge.sets}.union(*map(variables, step.plain)):
             doubted |= {k: x for k, x in self._likely.get(each, {}).items() if k not in facts}
         for each, formula in edge.sets.items():
             value = step.simplified(formula)
@@ -114,16 +116,16 @@ class Facts:
 
     def _register(self, node: Node) -> None:
         for each in () if node.op in SORTS else variables(node):
-            self._about.setdefault(each, set()).add(node)
+            self._about.setdefault(each, {each}).add(node)
 
     def among(self, known: Known, wanted: Collection[Node]) -> Known:
         """The facts on these variables."""
-        nodes = {*wanted}.union(*(self._about.get(each, ()) for each in wanted))
+        nodes = (node for each in wanted for node in self._about.get(each, (each,)))
         return {node: known[node] for node in nodes if node in known}
 
     def about(self, known: Known, wanted: Iterable[Node]) -> list[Formula]:
         """Those other than their values, as formulas."""
-        nodes = {node for each in wanted for node in self._about.get(each, ()) if node in known}
+        nodes = (node for node in self.among(known, {*wanted}) if node.op not in SORTS)
         with_values = Substitution({}, lambda each: known.get(each, each))
         return [with_values(node if known[node] else not_(node)) for node in nodes]
 
@@ -133,10 +135,13 @@ class Facts:
         own = self.among(known, wanted)
         if (key := (*formulas, frozenset(own.items()))) not in self._answers:
             simple = conjuncts(and_(*map(Substitution(own), formulas)))
+            asked = {*simple}
+            parts = (
+                x for x in groups([*simple, *self.about(own, wanted)]) if asked.intersection(x)
+            )
             is_open = not any(each is False for each in simple)
-            others = self.about(own, (x for each in simple for x in variables(each)))
             self._answers[key] = is_open and all(
-                self._solver.is_possible(group) is not False for group in groups([*simple, *others])
+                self._solver.is_possible(x) is not False for x in parts
             )
         return self._answers[key]
 
@@ -147,6 +152,8 @@ class _Step:
     def __init__(self, facts: Facts, edge: Edge, known: Known) -> None:
         self._facts, self.edge, self.known = facts, edge, known
         self.simplified = Substitution(known)
+        # A transition's own conditions come first, and then those of all that it has beaten.
+        self.plain = [each for each in edge.guard if not has_input(each)][:_MOST_GUARDS]
         self._guards: dict[Node, list[Formula]] = {}  # by variable
         for guard in edge.guard:
             for each in variables(guard):
@@ -164,7 +171,11 @@ class _Step:
             simple = self.simplified(after)
             return not isinstance(simple, Node) and simple == value
         own = {x: None for each in variables(after) for x in self._guards.get(each, ())}
-        return not self._facts.is_possible(self.known, [not_(after) if value else after, *own])
+        doubt = [not_(after) if value else after, *own]
+        if not self._facts.is_possible(self.known, doubt):
+            return True
+        others = [each for each in self.plain if each not in own]  # a fact may tie them to it
+        return bool(others) and not self._facts.is_possible(self.known, doubt + others)
 
 
 @lru_cache(maxsize=20_000)

@@ -90,13 +90,14 @@ class Unrolling:
                 self._solver.left()
                 is_here, values = meeting.merged()
                 for number, edge in enumerate(self._graph.edges(location)):
-                    if self._goal not in edge.goals and edge.target is None:
+                    is_met = self._goal in edge.aims
+                    if edge.target is None and not is_met:
                         continue
                     own = in_terms_of(values, f"{meeting.name}.{number}")
                     is_taken = and_(*map(own, (*edge.guard, *edge.hints)))
                     if is_taken is False:
                         continue
-                    if self._goal in edge.goals:
+                    if is_met:
                         end.ways.append((meeting, edge, and_(is_here, is_taken), {}))
                         continue
                     assert isinstance(edge.target, Where)

@@ -92,10 +92,14 @@ def _literals(needs: Iterable[Formula]) -> Iterable[tuple[Node, bool]]:
 
 
 class Walk:
-    """`is_ruled_out` tells the edges that are known never to be taken."""
+    """`is_ruled_out` tells the edges that are known never to be taken. If it `is_choosy`, a run
+    that breaks an invariant is no example of anything else."""
 
-    def __init__(self, graph: Graph, solver: Solver, is_ruled_out: Callable[[Edge], bool]) -> None:
+    def __init__(
+        self, graph: Graph, solver: Solver, is_ruled_out: Callable[[Edge], bool], *, is_choosy: bool
+    ) -> None:
         self._graph, self._solver, self._is_ruled_out = graph, solver, is_ruled_out
+        self._is_choosy = is_choosy
         self._start = Trace(graph.start, None, None)
         self._first: dict[Location, Trace] = {}
         self._taken: set[Edge] = set()
@@ -170,6 +174,6 @@ class Walk:
         self._solver.left()
         if onward := trace.after(edge, is_calm, self._solver):
             self._taken.add(edge)
-            for goal in edge.goals:
+            for goal in edge.aims if self._is_choosy else edge.goals:
                 self.found.setdefault(goal, onward)
         return onward
