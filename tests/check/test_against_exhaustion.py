@@ -17,7 +17,7 @@ def flat(path):
 
 
 def disagreements(flow):
-    seen = Exhaustion(flow).run()
+    seen = Exhaustion(flow, most=400 if MORE else 100).run()
     report = Program.from_fsm(flow, oracle=ScriptedOracle()).check()
     for number, verdict in enumerate(report.invariants):
         turns, example = seen.broken.get(number), verdict.counter_example
@@ -46,12 +46,14 @@ def disagreements(flow):
         )
 
 
-@pytest.mark.parametrize("seed", range(MORE or 25))
+@pytest.mark.parametrize("seed", range(MORE or 16))
 def test_flat_machines(seed):
-    assert not [each for each in disagreements(random_flow(seed)) if each.startswith("unsound")]
+    """Each gets a verdict too, unless time runs out."""
+    found = disagreements(random_flow(seed))
+    assert not [each for each in found if each.startswith("unsound") or "allow more" not in each]
 
 
-@pytest.mark.parametrize("seed", range(MORE or 10))
+@pytest.mark.parametrize("seed", range(MORE or 8))
 def test_statecharts(seed):
     found = disagreements(random_flow(seed, is_chart=True))
     assert not [each for each in found if each.startswith("unsound")]

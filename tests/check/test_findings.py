@@ -137,3 +137,10 @@ def test_wrong_use_is_refused():
         check(shop(), given=["totl"])
     with pytest.raises(ConfigurationError, match="above 0"):
         check(shop(), timeout=0)
+
+
+def test_a_dead_guard_names_the_label_that_was_meant():
+    ways = [to("end", logic={"==": [var("topic"), "technical"]}), to("end", description="Other")]
+    fields = {"topic": {"enum": ["tech", "billing"]}}
+    [error] = check(machine({"ask": asks("topic", then=ways), "end": END}, fields=fields)).errors
+    assert error.hint == "'topic' is never 'technical'; did you mean 'tech'?"

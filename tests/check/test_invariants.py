@@ -170,6 +170,25 @@ def test_an_invoked_machine_is_checked_too():
     assert found(flow) == [("broken-invariant", "states.login.invoke.machine.invariants[0]")]
 
 
+def test_a_null_among_the_args_clears_a_default():
+    child = machine({"end": END}, fields={"count": {"type": "integer", "minimum": 1, "default": 1}})
+    child["invariants"] = [{"state": "end", "requires": {">=": [var("count"), 1]}}]
+    work = {"machine": child, "args": {"count": var("amount")}, "on_error": "end"}
+    flow = machine(
+        {"ship": {"invoke": work, "transitions": [to("end")]}, "end": END}, fields=FIELDS
+    )
+    assert '"count": null' in check(flow).invariants[0].counter_example.transcript[0]
+
+
+def test_the_schemas_of_an_objects_parts_hold():
+    size = {"type": "integer", "minimum": 1}
+    box = {"type": "object", "properties": {"size": size}, "required": ["size"], **HOST}
+    states = {"find": calls("find", "box", [to("pack", needs=["box"])]), "pack": END, "end": END}
+    flow = machine(states, fields={"box": box})
+    assert verdict(flow, "pack", {">": [var("box.size"), 0]}).verdict == "proved"
+    assert verdict(flow, "pack", {">": [var("box.size"), 1]}).verdict == "broken"
+
+
 def race(deadline):
     """One region sets `ok` after a minute; the other goes on at its deadline."""
     regions = {

@@ -25,6 +25,7 @@ def test_a_proof_and_warnings_exit_with_0(cli):
     assert outcome.code == 0
     assert "proved: invariants[0]: 'pay' requires `verified`" in outcome.out
     assert "warning: states.pay.invoke: if 'send' fails" in outcome.out
+    assert "warning" not in cli("check", "flow.json", "--ignore", "no-error-path").out
 
 
 def test_a_counter_example_is_shown_saved_and_replayed(cli):

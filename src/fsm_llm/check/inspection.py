@@ -69,10 +69,10 @@ class Inspection:
         """A run of the machine that the state invokes."""
         if returned is None:
             return Story(steps=[{"user": "cancel", "understood": {"interruption": "cancel"}}])
-        child = self.subject.definition.children[state]
+        child, work = self.subject.definition.children[state], self.subject.states[state].invoke
         truths = {key: value for key, value in returned.items() if isinstance(value, bool)}
         for ending in (returned, truths, {}):
-            own = Inspection(child, self._solver)
+            own = Inspection(child, self._solver, given=work.args if work else ())
             own.subject.ending = ending
             try:
                 with self._solver.within(self._solver.left() / 3):

@@ -20,7 +20,7 @@ from fsm_llm.check.logic.formulas import (
 )
 from fsm_llm.check.logic.schemas import is_plain, shape_in
 from fsm_llm.check.logic.solver import Solver
-from fsm_llm.check.logic.values import TEXT
+from fsm_llm.check.logic.values import NUMBER, TEXT
 from fsm_llm.check.model.graph import Note
 from fsm_llm.check.model.subject import Subject
 from fsm_llm.check.samples import sample
@@ -112,7 +112,7 @@ def _niceties(subject: Subject, note: Note) -> Iterator[Formula]:
         if types_of(own) and type(usual := sample(own)) in (int, float):
             wishes.append(equal(each.number, exact(usual)))
         elif not own:
-            wishes.append(each.is_(TEXT))
+            wishes += [each.is_(TEXT), each.is_(NUMBER)]
         wishes.append(equal(floor(each.number), each.number))
         yield from (implies(note.when, wish) for wish in wishes)
 

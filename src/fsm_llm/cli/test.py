@@ -127,7 +127,7 @@ def _generate(
     path = output or tests_for(named[0])
     if path.exists():
         raise ConfigurationError(f"{path} exists; delete it, or name another with --output")
-    from fsm_llm.program.checking import covering_tests
+    from fsm_llm.program.covering import covering_tests
 
     covering = covering_tests(flow.definition, given=given)
     missed = located(covering.missed, str(flow.path or ""))

@@ -1,4 +1,4 @@
-"""Checking a flow, and writing tests that cover it. The real runtime plays every example first."""
+"""Checking a flow. The real runtime plays each counter-example before it is reported."""
 
 from __future__ import annotations
 
@@ -6,29 +6,27 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import asdict, replace
-from typing import NamedTuple
 
 from fsm_llm.check.doubts import doubts
-from fsm_llm.check.inspection import Inspection, name_of
+from fsm_llm.check.inspection import Inspection
 from fsm_llm.check.logic.solver import OutOfTime, Solver
 from fsm_llm.check.model.graph import Goal
 from fsm_llm.check.report import CheckReport, CounterExample, Finding, Verdict
 from fsm_llm.check.search.walk import Path
-from fsm_llm.check.story import Story
 from fsm_llm.dialog import find_problems
 from fsm_llm.formats.document import P
-from fsm_llm.formats.load import Source, load_definition, located
+from fsm_llm.formats.load import located
 from fsm_llm.host.compiled import Setup
 from fsm_llm.machine import FSMDefinition
 from fsm_llm.machine.diagram.infix import infix
-from fsm_llm.machine.graph import actions_in, keys_in_rules, moves_in
+from fsm_llm.machine.graph import actions_in, keys_in_rules
 from fsm_llm.machine.nesting import nested_place
-from fsm_llm.program.rehearsal import Performance, Stage
-from fsm_llm.types import ConfigurationError, InvariantError, Place, Problem, Record, suggest
+from fsm_llm.program.rehearsal import Stage
+from fsm_llm.types import ConfigurationError, InvariantError, Place, suggest
 
 TIMEOUT = 20.0
 _TO_SHORTEN = 3.0  # seconds for each counter-example, at most
-_TO_TELL = 4.0  # seconds for each, even when time has run out
+TO_TELL = 4.0  # seconds for each, even when time has run out
 _MARK = "the one in question"
 
 
@@ -42,7 +40,7 @@ def check_flow(
 ) -> CheckReport:
     """`source` is the definition's file, for the lines of findings."""
     began, setup = time.perf_counter(), setup or Setup()
-    _refuse_wrong(definition, timeout, given)
+    refuse_wrong(definition, timeout, given)
     solver, machines = Solver(timeout), list(_machines(definition, (), given))
     verdicts: list[Verdict] = []
     findings: list[Finding] = []
@@ -62,7 +60,7 @@ def check_flow(
     )
 
 
-def _refuse_wrong(definition: FSMDefinition, timeout: float, given: Collection[str]) -> None:
+def refuse_wrong(definition: FSMDefinition, timeout: float, given: Collection[str]) -> None:
     if isinstance(timeout, bool) or not (isinstance(timeout, int | float) and timeout > 0):
         raise ConfigurationError(
             f"the timeout must be a number of seconds above 0, not {timeout!r}"
@@ -147,7 +145,7 @@ class _Judge:
 
     def _shown(self, index: int, path: Path, is_shortest: bool) -> CounterExample | None:
         story = None
-        with suppress(OutOfTime), self._solver.granted(_TO_TELL):
+        with suppress(OutOfTime), self._solver.granted(TO_TELL):
             story = self._inspection.story(path)
         if story is None:
             return None
@@ -184,79 +182,3 @@ class _Judge:
             "a handler after a failure, or a value that is converted to its field's type"
         )
         return next(doubts(subject, rule, edges), unshown)
-
-
-class Covering(NamedTuple):
-    tests: list[Record]  # as in a test file
-    missed: list[Problem]
-
-
-def covering_tests(
-    flow: Source, *, timeout: float = TIMEOUT, given: Collection[str] = ()
-) -> Covering:
-    """Tests that take each transition. Each expects what the real runtime has been seen to do."""
-    definition = flow if isinstance(flow, FSMDefinition) else load_definition(flow)
-    _refuse_wrong(definition, timeout, given)
-    solver, stage = Solver(timeout), Stage(definition, Setup())
-    wanted = list(_stories(definition, solver, (), (), given))
-    played: list[tuple[str, Performance]] = []
-    covered: set[str] = set()
-    told = [each for each in wanted if each.story]
-    for each in sorted(told, key=lambda x: -len(x.story.steps) if x.story else 0):
-        done = stage.play(each.story) if each.story and each.place not in covered else None
-        if done and each.place in done.path:
-            played.append((each.title, done))
-            covered |= done.path
-    titles = [title for title, _ in played]
-    tests = [
-        {"name": title + f" ({titles[:n].count(title) + 1})" * (title in titles[:n]), **done.test}
-        for n, (title, done) in enumerate(played)
-    ]
-    return Covering(tests, [each.problem for each in wanted if each.place not in covered])
-
-
-class _Aim(NamedTuple):
-    place: str  # as in `Result.path`
-    title: str
-    problem: Problem  # if no test gets there
-    story: Story | None
-
-
-def _stories(
-    definition: FSMDefinition,
-    solver: Solver,
-    flat: Place,
-    written: Place,
-    given: Collection[str] = (),
-) -> Iterator[_Aim]:
-    inspection = Inspection(definition, solver, given=given, shows_all=True)
-    verdicts, states = inspection.verdicts, definition.flat.states
-
-    def aim(kind: str, at: Place, title: str) -> _Aim:
-        story, path = None, verdicts.paths.get(goal := Goal(kind, name_of(at)))
-        with suppress(OutOfTime), solver.granted(_TO_TELL):
-            story = inspection.story(path) if path else None
-        why = (
-            "no run can get here" if goal in verdicts.never else "no test was found that gets here"
-        )
-        problem = Problem((*written, *nested_place(at)), why, "", "warning")
-        return _Aim(name_of((*flat, *at)), title, problem, story)
-
-    for at, move in moves_in(definition):
-        source = f"from {at[1]}" if at[0] == "states" else "from anywhere"
-        cause = f" {at[-3]} {at[-2]}" if at[-2] != "transitions" or len(at) != 4 else ""
-        yield aim(
-            "taken", at, f"{source}{f' to {move.target_state}' * bool(move.target_state)}{cause}"
-        )
-    for name, state in states.items():
-        if state.invoke and state.invoke.on_error:
-            yield aim("taken", ("states", name, "invoke", "on_error"), f"{name} fails")
-        yield (outer := aim("entered", ("states", name), f"to {name}"))
-        if state.invoke and state.invoke.machine:
-            at = ("states", name, "invoke", "machine")
-            inner = _stories(
-                state.invoke.machine, solver, (*flat, *at), (*written, *nested_place(at))
-            )
-            for each in inner:
-                story = outer.story and each.story and outer.story.then(each.story)
-                yield each._replace(title=f"in {name}, {each.title}", story=story)

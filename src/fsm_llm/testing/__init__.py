@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from fsm_llm.program.checking import covering_tests
+    from fsm_llm.program.covering import covering_tests
     from fsm_llm.program.simulated import SimulatedClock
     from fsm_llm.runtime import Request
     from fsm_llm.testing.export import export_test
@@ -40,7 +40,7 @@ _HOMES = (
     ".junit",
     ".suite",
     ".export",
-    "..program.checking",
+    "..program.covering",
 )
 
 
