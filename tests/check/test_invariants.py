@@ -133,6 +133,13 @@ def test_a_handler_may_write_anything_unless_it_says_what():
     )
 
 
+def test_a_handler_runs_when_an_event_of_the_whole_machine_leaves_its_state():
+    flow = machine({"wait": {"type": "atomic"}, "end": {}}, on={"GO": "end"}, fields=FIELDS)
+    rogue = HandlerBuilder().on_state_exit("wait").writes("name").do(dict)
+    assert verdict(flow, "end", {"!": var("name")}).verdict == "proved"
+    assert verdict(flow, "end", {"!": var("name")}, handlers=[rogue]).verdict != "proved"
+
+
 def test_what_only_a_handler_sets_is_not_dead():
     fields = {"ok": {"type": "boolean", "default": False, **HOST}}
     flow = machine({"ask": asks(then=[to("end", logic=var("ok"))]), "end": END}, fields=fields)

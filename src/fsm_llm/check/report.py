@@ -98,7 +98,9 @@ class CheckReport:
             _counted(sum(x.verdict == verdict for x in self.invariants), "invariant", f" {verdict}")
             for verdict in ("proved", "broken", "unknown")
         ]
-        counts = [*filter(None, counts)] or ["no invariants"]
+        counts = [*filter(None, counts)] or ["no invariants"] * bool(
+            self.name
+        )  # it has one if it loads
         counts += [_counted(len(self.errors), "error"), _counted(len(self.warnings), "warning")]
         return ", ".join(filter(None, counts))
 

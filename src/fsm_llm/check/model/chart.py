@@ -212,6 +212,7 @@ class Moving(Talking):
 
     def _merge(self, rule: Json) -> None:
         path, keys = path_in(rule), self.subject.mergeable
+        self.write_others()
         if path is None or isinstance(rule["var"], list):
             self.draft.hint(False)
             for key in keys:

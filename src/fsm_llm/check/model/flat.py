@@ -22,7 +22,6 @@ class Flat(Rewinding):
         self.draft.edge.is_turn = True
         self.open_turn(state)
         if self.at.children:
-            self.draft.note("talk", state)
             self._step_child(state)
         else:
             self.hear(state)
@@ -35,9 +34,8 @@ class Flat(Rewinding):
             self.do_leave(state, self.states[state].transitions[index].target_state, index)
 
     def do_leave(self, source: str, target: str, index: int | None = None) -> None:
-        is_undone = self.subject.halts and self.subject.handlers_at(
-            At.POST_TRANSITION, target, target
-        )
+        subject = self.subject
+        is_undone = subject.halts and subject.handlers_at(At.POST_TRANSITION, target, target)
         if self.is_blocked(source, target):
             if index != ON_ERROR:
                 self.do_settle(source)

@@ -78,7 +78,7 @@ class Memory:
 
     def views_of(self, key: str) -> list[View]:
         """Those that a write to the key changes. A path comes after those that it goes on from."""
-        return [*self._by_root.get(key, ()), *self._by_root.get(EVERYTHING, ())]
+        return [x for root in dict.fromkeys((key, EVERYTHING)) for x in self._by_root.get(root, ())]
 
     def at(self, path: str) -> Value:
         outer, dot, _ = path.rpartition(".")

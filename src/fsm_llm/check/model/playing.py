@@ -11,6 +11,7 @@ from fsm_llm.check.model.graph import Draft, Goal
 from fsm_llm.check.model.subject import PICK, Subject, flag
 from fsm_llm.check.model.writing import Writing
 from fsm_llm.handlers import HandlerTiming as At
+from fsm_llm.handlers.calls import writes_of
 from fsm_llm.handlers.hooks import ONLOOKERS
 from fsm_llm.runtime.logic import keys_read
 
@@ -131,6 +132,8 @@ class Playing(Writing):
         numbers = subject.handlers_at(timing, state, target)
         for number in numbers:
             call = f"{number} {timing.value} {state}"
+            if writes_of(subject.handlers[number]) != frozenset():
+                self.write_others()
             for key in subject.keys_of(subject.handlers[number]):
                 writes = draft.maybe(f"handler {number} writes {key!r}", calm=False)
                 drawn = self.scramble(key, writes)

@@ -69,7 +69,7 @@ class Subject:
         self.forms = forms_of(self.fields)
         self.vouchers = {k: x.confirms for k, x in self.fields.by_name.items() if x.confirms}
         self.passable = [x for x in self.fields.asks if is_passable(self.fields, self.forms, x)]
-        self.remembers = self.fields.modern and any(self.fields.asks.values())
+        self.remembers = self.fields.modern and any(each.fields for each in self.forms.values())
         self.is_parallel = any(each.type == "parallel" for each in self.states.values())
         self.templates = {n: Template(s.say).names for n, s in self.states.items() if s.say}
         self.sets = [pair for _, move in moves_in(definition) for pair in move.set.items()]
@@ -110,7 +110,8 @@ class Subject:
         def may_run(each: FSMHandler) -> bool:
             if not isinstance(each, BuiltHandler):
                 return True
-            moment = (("current_state", state), ("target_state", target))
+            # A transition of the machine itself is taken from whichever state is active.
+            moment = [("target_state", target), *[("current_state", state)] * bool(state)]
             is_meant = all(name in each.among.get(part, [name]) for part, name in moment)
             return timing in each.timings and is_meant
 

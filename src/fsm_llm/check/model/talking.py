@@ -95,9 +95,8 @@ class Talking(Playing):
             self.hook(At.CONTEXT_UPDATE, state, target)
 
     def _is_checked(self, key: str, is_changed: Formula) -> Formula:
-        is_read: Formula = flag(
-            "read", key
-        )  # as it was before the message: a yes of its own does not count
+        # As it was before the message: a yes in the same one does not count.
+        is_read: Formula = flag("read", key)
         if self.subject.handlers:
             is_read = self.draft.maybe(f"{key!r} is checked")
             self.draft.hint(equal(is_read, flag("read", key)))
@@ -109,7 +108,7 @@ class Talking(Playing):
         key, asks = each.name, self.subject.fields.asks
         has_mark = any(key in asks[state] for state in self.at.marks)
         how = (key in form.own, key in form.later, has_mark)
-        return self.as_ever((id(each), *how, self.is_exact), partial(self._give, each, *how))
+        return self.as_ever((id(each), *how), partial(self._give, each, *how))
 
     def _give(self, each: Field, is_own: bool, is_later: bool, has_mark: bool) -> Formula:
         subject, draft, key = self.subject, self.draft, each.name

@@ -162,6 +162,10 @@ class Writing:
             self.store(view.value, found[view], when)
         return found
 
+    def write_others(self) -> None:
+        """Keys that the flow does not name, which only a rule that reads them all can see."""
+        self.write(EVERYTHING, UNSET)
+
     def found_by(self, view: View, known: Record | None) -> Value:
         if known is not None and view.role != "rounding":
             real = view.really(known)
