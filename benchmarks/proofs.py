@@ -95,7 +95,7 @@ def with_a_hole(flow: Flow) -> Flow:
 
 
 def with_a_timer(flow: Flow) -> Flow:
-    return flow | {"after": {"1h": flow["invariants"][0]["state"]}, "invariants": []}
+    return flow | {"after": {"1h": "stopped"}}
 
 
 def flows(size: int) -> dict[str, Flow]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from fsm_llm.check.model.flat import Flat
 from fsm_llm.check.model.graph import Graph
+from fsm_llm.check.model.marks import can_rewind
 from fsm_llm.check.model.playing import START
 from fsm_llm.check.model.subject import Subject
 from fsm_llm.check.model.waiting import Chart
@@ -13,6 +14,6 @@ def graphs_of(subject: Subject) -> list[Graph]:
     """The smaller first. The last follows corrections exactly."""
     kind = Chart if subject.definition.is_chart else Flat
     exact = Graph(START, lambda draft: kind(subject, draft, is_exact=True).play())
-    if kind is Chart or not subject.remembers:
+    if not (subject.remembers and can_rewind(subject)):
         return [exact]
-    return [Graph(START, lambda draft: Flat(subject, draft, is_exact=False).play()), exact]
+    return [Graph(START, lambda draft: kind(subject, draft, is_exact=False).play()), exact]

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from fsm_llm.check.logic.formulas import Formula, and_, firsts, not_, or_
+from fsm_llm.check.logic.formulas import Formula, and_, equal, firsts, implies, not_, or_
 from fsm_llm.check.logic.schemas import shape_in, within
-from fsm_llm.check.logic.values import NOTHING, OBJECT, Value, either, truth
+from fsm_llm.check.logic.values import NOTHING, NUMERIC, OBJECT, Value, either, truth
 from fsm_llm.check.model.graph import Draft, Drawn, Goal, TooLarge
 from fsm_llm.check.model.playing import Item
+from fsm_llm.check.model.rewinding import Rewinding
 from fsm_llm.check.model.subject import Subject, path_in
-from fsm_llm.check.model.talking import Talking
 from fsm_llm.handlers import HandlerTiming as At
 from fsm_llm.machine.chart.table import Table, move_of, table_of
 from fsm_llm.machine.chart.tree import Move
@@ -28,10 +28,10 @@ def _table(subject: Subject) -> Table:
     return Table(table_of(subject.definition, {}, {}))
 
 
-class Moving(Talking):
+class Moving(Rewinding):
     """Taking transitions. `waiting` has what starts a step, and the work in it."""
 
-    pauses = ("rest", "more", "choose")
+    pauses = ("rest", "more", "choose", "entered")
 
     def __init__(self, subject: Subject, draft: Draft, *, is_exact: bool) -> None:
         super().__init__(subject, draft, is_exact=is_exact)
@@ -141,6 +141,8 @@ class Moving(Talking):
             self.change(visited=tuple(self.tree.ordered({*self.at.visited, path})))
         self.mark(path)
         self.then(*(("act", number) for number in config["entry"]), ("arrive", path))
+        if not self.is_exact and self.subject.fields.asks.get(path):
+            self.then(("entered", path))
 
     def do_finish(self, path: str) -> None:
         config, outer = self.nodes[path].config, parent_of(path)
@@ -208,6 +210,10 @@ class Moving(Talking):
         if is_kept is True:
             return value, False
         converted = self.any_within(key, schema, not_(or_(is_kept, is_refused)))
+        is_number = and_(
+            value.is_(*NUMERIC), converted.is_(*NUMERIC), not_(or_(is_kept, is_refused))
+        )
+        self.draft.assume(implies(is_number, equal(value.number, converted.number)))
         return either(is_kept, value, converted), and_(is_refused, not_(is_kept))
 
     def _merge(self, rule: Json) -> None:

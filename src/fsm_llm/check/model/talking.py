@@ -82,8 +82,8 @@ class Talking(Playing):
                     k: self._is_checked(k, x) for k, x in changes.items() if k not in form.own
                 }
         asks = self.subject.fields.asks
-        ways = firsts([or_(*(checked.get(k, False) for k in asks[x])) for x in self.at.marks])
-        index = draft.one_of([not_(or_(*ways)), *ways]) - 1
+        ways = [or_(*(checked.get(key, False) for key in asks[x])) for x in self.at.marks]
+        index = draft.one_of([not_(or_(*ways)), *firsts(ways)]) - 1
         if index >= 0:
             draft.set(PICK, 0)
             target = self._go_back(state, index)
@@ -229,7 +229,7 @@ class Talking(Playing):
         fields, draft, marks = self.subject.fields, self.draft, self.at.marks
         own = fields.asks.get(state, ())
         if not self.is_exact:  # the run may have a mark, and then `rewinding` covers it
-            draft.assume(not (own and self.subject.remembers) or bool(self.subject.handlers))
+            draft.assume(not own or bool(self.subject.handlers) or self.subject.definition.is_chart)
             draft.hint(False)
         marked = {key for each in marks for key in fields.asks[each]}
         onward = explore([marks[0] if marks else state], fields.forward.__getitem__)

@@ -24,7 +24,7 @@ from fsm_llm.handlers import HandlerTiming as At
 from fsm_llm.machine.actions import LONGEST, seconds_in
 from fsm_llm.machine.chart.tree import Move
 from fsm_llm.machine.graph import actions_in
-from fsm_llm.machine.nesting import is_within
+from fsm_llm.machine.nesting import ancestors, is_within
 
 Timer = tuple[str, str | None]  # a state and a key of its `after`; or its wait before a retry
 
@@ -180,6 +180,21 @@ class Chart(Moving):
     def _set_timer(self, timer: Timer, seconds: Formula) -> None:
         self.change(timers=(*self.at.timers, timer))
         self.draft.set(_left(timer), seconds)
+
+    def do_entered(self, path: str) -> None:
+        """Going back comes from any state, so it may enter those around this one again too."""
+        if not self.rewinds(path):
+            return
+        source = self.draft.any_of("", path, *ancestors(path)[:-1])
+        if not source:  # it has only caught up on what was put off
+            self.then(("entered", path))
+            return
+        self.put("_event", None)
+        self.change(agenda=(("more",),), queue=(), visited=(), timers=())
+        for each in ancestors(source):
+            for key in self.nodes[each].config["after"]:
+                self._set_timer((each, key), variable(f"?left of {(each, key)!r}", "real"))
+        self.take([Move(source, path)])
 
     # Work
 

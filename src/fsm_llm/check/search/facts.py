@@ -160,7 +160,8 @@ class _Step:
                 self._guards.setdefault(each, []).append(guard)
 
     def is_possible(self) -> bool:
-        return all(self._facts.is_possible(self.known, own) for own in groups(self.edge.guard))
+        parts = [*groups(self.edge.guard), self.plain + self.edge.guard[-1:]]
+        return all(self._facts.is_possible(self.known, own) for own in parts)
 
     def keeps(self, node: Node, value: Formula) -> bool:
         """Whether the fact holds after the edge."""
