@@ -1,5 +1,7 @@
 """What the runtime does between a guard and a state: corrections, handlers, children, time."""
 
+import pytest
+
 from fsm_llm import HandlerBuilder, Program
 from fsm_llm.testing import ScriptedOracle, SimulatedClock
 from tests.bots import machine, to, var
@@ -51,6 +53,27 @@ def test_a_correction_does_not_carry_a_new_answer_past_its_guard():
     run = bot.start().conversation_id
     *_, last = (bot.invoke(text, conversation_id=run) for text in ("5", "back", "500 to Bob"))
     assert (last.state, last.value) == ("amount", "The name can no longer be changed. Well?")
+
+
+@pytest.mark.parametrize("extra", [{}, {"after": {"1h": "end"}}], ids=["flat", "chart"])
+def test_a_break_that_needs_a_correction_is_found(extra):
+    """Only going back to `name` leads from the second question for the amount to `paid`."""
+    ways = [
+        to("again", logic={"==": [var("name"), "other"]}, priority=0),
+        to("note", needs=["name"]),
+    ]
+    states = {
+        "amount": asks("amount", then=[to("name", logic=SMALL)]),
+        "name": asks("name", then=ways),
+        "again": asks("amount", then=[to("end", logic={"<": [var("amount"), 0]})]),
+        "note": asks("note", then=[to("paid", needs=["note"])]),
+        "paid": END,
+        "end": END,
+    }
+    flow = machine(states, fields=FIELDS | {"note": {"type": "string"}}, **extra)
+    assert verdict(flow, "paid", SMALL).verdict == "broken"
+    flow["repair"] = {"corrections": False, "restart": False}
+    assert verdict(flow, "paid", SMALL).verdict == "proved"
 
 
 def test_a_rule_that_is_not_followed_is_proved_by_the_same_rule_and_else_unknown_or_refuted():

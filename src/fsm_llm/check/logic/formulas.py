@@ -9,10 +9,9 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
-from typing import Any, Literal
+from typing import Any
 from weakref import WeakValueDictionary
 
-Sort = Literal["bool", "int", "real"]
 SORTS = ("bool", "int", "real")
 _TRUTHS = ("bool", "not", "and", "=", "<=")
 _SHALLOW = 8  # choices within choices that a comparison is still taken into
