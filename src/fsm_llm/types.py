@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from difflib import get_close_matches
 from typing import Any, Literal
 
@@ -42,6 +42,9 @@ class Problem:
     def path(self) -> str:
         steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.at)
         return "".join(steps).removeprefix(".")
+
+    def as_dict(self) -> Record:
+        return {**asdict(self), "at": list(self.at), "path": self.path}
 
     def __str__(self) -> str:
         line = f"line {self.line}, column {self.column}" if self.line else ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from fsm_llm.check.logic.solver import OutOfTime, Solver
@@ -30,7 +31,8 @@ def name_of(at: Place) -> str:
 
 
 class Inspection:
-    """Its places are those of the flat form."""
+    """Its places are those of the flat form. With an `ending`, it only looks for a run that ends
+    with those values."""
 
     def __init__(
         self,
@@ -41,8 +43,11 @@ class Inspection:
         *,
         halts: bool = False,
         shows_all: bool = False,
+        ending: Record | None = None,
     ) -> None:
-        self.subject = subject = Subject(definition, handlers, given, halts=halts)
+        self.subject = subject = Subject(
+            definition, handlers, given, halts=halts, ending=ending or {}
+        )
         self._solver, self._moves = solver, list(moves_in(definition))
         self.broken = [
             Goal("broken", f"invariants[{n}]") for n in range(len(definition.invariants))
@@ -56,6 +61,8 @@ class Inspection:
                 goals.append(Goal("taken", f"states.{name}.invoke.on_error"))
         if shows_all:
             goals = [each for each in goals if each.kind in ("entered", "taken")]
+        if ending is not None:
+            goals, shows_all = [END], True
         self._verdicts = Verdicts(subject, goals, solver, shows_all=shows_all)
 
     @cached_property
@@ -72,19 +79,10 @@ class Inspection:
         child, work = self.subject.definition.children[state], self.subject.states[state].invoke
         truths = {key: value for key, value in returned.items() if isinstance(value, bool)}
         for ending in (returned, truths, {}):
-            own = Inspection(child, self._solver, given=work.args if work else ())
-            own.subject.ending = ending
-            try:
-                with self._solver.within(self._solver.left() / 3):
-                    path = (
-                        Verdicts(own.subject, [END], self._solver, shows_all=True)
-                        .decide()
-                        .paths.get(END)
-                    )
-                    if path:
-                        return own.story(path)
-            except OutOfTime:
-                continue
+            own = Inspection(child, self._solver, given=work.args if work else (), ending=ending)
+            with suppress(OutOfTime), self._solver.within(self._solver.left() / 3):
+                if path := own.verdicts.paths.get(END):
+                    return own.story(path)
         return None
 
     def findings(self) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Literal
 
 from fsm_llm.types import Problem, Record
@@ -25,9 +25,6 @@ Kind = Literal[
 @dataclass(frozen=True)
 class Finding(Problem):
     kind: Kind = "unknown"
-
-    def as_dict(self) -> Record:
-        return {**asdict(self), "at": list(self.at), "path": self.path}
 
 
 @dataclass(frozen=True)
@@ -53,8 +50,8 @@ class Verdict(Problem):
     counter_example: CounterExample | None = None
 
     def as_dict(self) -> Record:
-        own = {key: value for key, value in asdict(self).items() if key not in ("hint", "severity")}
-        return {**own, "at": list(self.at), "path": self.path}
+        whole = super().as_dict()
+        return {key: value for key, value in whole.items() if key not in ("hint", "severity")}
 
 
 @dataclass(frozen=True)
@@ -98,9 +95,8 @@ class CheckReport:
             _counted(sum(x.verdict == verdict for x in self.invariants), "invariant", f" {verdict}")
             for verdict in ("proved", "broken", "unknown")
         ]
-        counts = [*filter(None, counts)] or ["no invariants"] * bool(
-            self.name
-        )  # it has one if it loads
+        if self.name and not self.invariants:  # a file that does not load has no name
+            counts.append("no invariants")
         counts += [_counted(len(self.errors), "error"), _counted(len(self.warnings), "warning")]
         return ", ".join(filter(None, counts))
 

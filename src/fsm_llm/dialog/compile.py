@@ -154,9 +154,7 @@ class _Dialog:
         self.forms = forms_of(self.fields)
         self.repairs = definition.repairs
         self.wording = {key: getattr(self.repairs.wording, key) for key in Wording.model_fields}
-        self.vouchers = {
-            k: each.confirms for k, each in self.fields.by_name.items() if each.confirms
-        }
+        self.vouchers = self.fields.vouchers
         self.confirmations = {
             name: [key for key in form.own if key in self.vouchers]
             for name, form in self.forms.items()

@@ -123,6 +123,11 @@ class Fields:
         reached = explore(start, lambda name: () if name in states else self.forward.get(name, ()))
         return [name for name in reached if name in states]
 
+    @property
+    def vouchers(self) -> dict[str, list[str]]:
+        """For each confirmation, the fields that it vouches for."""
+        return {key: each.confirms for key, each in self.by_name.items() if each.confirms}
+
     def later(self, state: str) -> Iterator[str]:
         """The fields that later states ask for, nearest first."""
         return (key for key in self._along(state, self.forward) if key in self._facts)

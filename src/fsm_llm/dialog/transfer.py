@@ -37,11 +37,10 @@ def merged(context: Record, given: Record, merge: str, schemas: Record, vouchers
 def with_values(
     definition: FSMDefinition, snapshot: Record, given: Record, merge: str = "update"
 ) -> Record:
-    fields = Fields(definition).by_name
-    vouchers = {key: each.confirms for key, each in fields.items() if each.confirms}
-    context = merged(snapshot["context"], given, merge, schemas_of(definition), vouchers)
+    fields = Fields(definition)
+    context = merged(snapshot["context"], given, merge, schemas_of(definition), fields.vouchers)
     # Going back for a correction must not bring back what the host has since changed.
-    hosts = {key: context.get(key) for key in given if key not in fields}
+    hosts = {key: context.get(key) for key in given if key not in fields.by_name}
     marks = [{**mark, "hosts": updated(mark["hosts"], hosts)} for mark in snapshot["marks"]]
     return {**snapshot, "context": context, "marks": marks}
 

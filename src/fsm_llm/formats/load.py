@@ -6,7 +6,7 @@ import logging
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from fsm_llm.dialog import find_problems
@@ -52,8 +52,8 @@ class Report:
             "source": self.source,
             "name": self.definition.name if self.definition else None,
             "is_valid": self.is_valid,
-            "errors": [_as_dict(problem) for problem in self.errors],
-            "warnings": [_as_dict(problem) for problem in self.warnings],
+            "errors": [problem.as_dict() for problem in self.errors],
+            "warnings": [problem.as_dict() for problem in self.warnings],
         }
 
 
@@ -218,7 +218,3 @@ def _blank_gates(data: Record) -> Iterator[Problem]:
                 if isinstance(move, dict) and move.get("conditions", ()) is None:
                     cure = "list the conditions, or remove the key"
                     yield Problem((*at, i, "conditions"), "this has no value", cure)
-
-
-def _as_dict(problem: Problem) -> Record:
-    return {**asdict(problem), "at": list(problem.at), "path": problem.path}

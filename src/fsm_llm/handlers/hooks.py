@@ -50,7 +50,7 @@ def compose(
     """The term with the handlers in it: at a machine's hooks, or else around the whole."""
     if error_mode not in ("continue", "raise"):
         raise ConfigurationError(f"the error mode is 'continue' or 'raise', not {error_mode!r}")
-    ordered = sorted(listed(handlers), key=lambda h: getattr(h, "priority", 100))
+    ordered = in_order(listed(handlers))
     if not ordered:
         return term
     if not any(map(_timing_of, walk(term))):
@@ -65,6 +65,11 @@ def compose(
         return chain([("run", _step(h, timing, error_mode, stored)) for h in due], node)
 
     return rewrite(term, weave)
+
+
+def in_order(handlers: Iterable[FSMHandler]) -> list[FSMHandler]:
+    """As they run."""
+    return sorted(handlers, key=lambda each: getattr(each, "priority", 100))
 
 
 def listed(handlers: Iterable[FSMHandler] | None) -> list[FSMHandler]:

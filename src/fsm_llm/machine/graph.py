@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from typing import TypeVar
 
 from fsm_llm.machine.actions import Action
 from fsm_llm.machine.definition import FSMDefinition, State, Transition
@@ -11,6 +12,8 @@ from fsm_llm.machine.nesting import TOP, ancestors
 from fsm_llm.runtime.check import needs_of
 from fsm_llm.runtime.logic import keys_read
 from fsm_llm.types import Json, Place, Record
+
+T = TypeVar("T", bound=Hashable)
 
 # Keys that the runtime keeps in the context, for rules and handlers to read.
 RUNTIME_KEYS = frozenset(
@@ -28,7 +31,7 @@ RUNTIME_KEYS = frozenset(
 )
 
 
-def explore(starts: Iterable[str], onward: Callable[[str], Iterable[str]]) -> Iterator[str]:
+def explore(starts: Iterable[T], onward: Callable[[T], Iterable[T]]) -> Iterator[T]:
     """The states that can be reached, nearest first, `starts` included."""
     queue = deque(dict.fromkeys(starts))
     seen = set(queue)

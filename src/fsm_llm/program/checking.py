@@ -55,9 +55,10 @@ def check_flow(
             findings += (_within(at, each) for each in found)
     findings += _of_validation(definition, {each.at for each in findings if each.kind == "no-end"})
     seconds = time.perf_counter() - began
-    return CheckReport(
-        source, definition.name, located(verdicts, source), located(findings, source), seconds
-    )
+    placed = located([*verdicts, *findings], source)
+    verdicts = [each for each in placed if isinstance(each, Verdict)]
+    findings = [each for each in placed if isinstance(each, Finding)]
+    return CheckReport(source, definition.name, verdicts, findings, seconds)
 
 
 def refuse_wrong(definition: FSMDefinition, timeout: float, given: Collection[str]) -> None:

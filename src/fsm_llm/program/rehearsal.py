@@ -18,6 +18,7 @@ from fsm_llm.dialog.roles import PLACEHOLDER, name_of, roles_in
 from fsm_llm.handlers import FSMHandler, HandlerBuilder, HandlerTiming
 from fsm_llm.handlers import calls as handler_calls
 from fsm_llm.handlers.builder import BuiltHandler, Moment
+from fsm_llm.handlers.hooks import in_order
 from fsm_llm.host.compiled import Setup
 from fsm_llm.host.events import new_id
 from fsm_llm.machine import FSMDefinition
@@ -72,7 +73,7 @@ class Stage:
         }
         # Arguments that hold a time or an id would differ in the next run.
         self._keeps_args = all(keys_in_rules(x).isdisjoint(_CHANGING) for x in family)
-        handlers = sorted(setup.handlers, key=lambda each: getattr(each, "priority", 100))
+        handlers = in_order(setup.handlers)
         self._bot = Program(
             _Machine(definition, setup.history, setup.length),
             oracle=self,

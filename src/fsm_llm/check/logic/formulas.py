@@ -223,6 +223,13 @@ def conjuncts(formula: Formula) -> tuple[Formula, ...]:
     return () if formula is True else (formula,)
 
 
+def literals(formula: Formula) -> Iterator[tuple[Node, bool]]:
+    """Its conjuncts without their negations, each with the truth that it must have."""
+    for each in conjuncts(formula):
+        if isinstance(each, Node):
+            yield (each.args[0], False) if each.op == "not" else (each, True)
+
+
 def parts_of(formulas: Iterable[Formula]) -> Iterator[Node]:
     """Each node once, after its operands."""
     seen: set[Node] = set()

@@ -18,6 +18,7 @@ from fsm_llm.dialog.transfer import schemas_of
 from fsm_llm.handlers import FSMHandler, HandlerTiming
 from fsm_llm.handlers.builder import BuiltHandler
 from fsm_llm.handlers.calls import writes_of
+from fsm_llm.handlers.hooks import in_order
 from fsm_llm.machine.actions import seconds_in
 from fsm_llm.machine.definition import FSMDefinition
 from fsm_llm.machine.graph import (
@@ -59,15 +60,16 @@ class Subject:
         handlers: Sequence[FSMHandler] = (),
         given: Collection[str] = (),
         *,
-        halts: bool = False,
+        halts: bool,
+        ending: Record,
     ) -> None:
         self.definition = definition = definition.flat
         self.states, self.words = definition.states, Words()
-        self.handlers = sorted(handlers, key=lambda each: getattr(each, "priority", 100))
+        self.handlers = in_order(handlers)
         self.halts = halts or any(getattr(each, "critical", False) for each in handlers)
         self.fields, self.schemas = Fields(definition), schemas_of(definition)
         self.forms = forms_of(self.fields)
-        self.vouchers = {k: x.confirms for k, x in self.fields.by_name.items() if x.confirms}
+        self.vouchers = self.fields.vouchers
         self.passable = [x for x in self.fields.asks if is_passable(self.fields, self.forms, x)]
         self.remembers = self.fields.modern and any(each.fields for each in self.forms.values())
         self.is_parallel = any(each.type == "parallel" for each in self.states.values())
@@ -84,7 +86,7 @@ class Subject:
         self.given = [key for key in self.own_keys if key in given or key not in written]
         self.memory = self._memory()
         self.pieces: dict[Hashable, tuple[Formula, Draft]] = {}  # see `Writing.as_ever`
-        self.ending: Record = {}  # the values that a run must end with, for that to count
+        self.ending = ending  # the values that a run must end with, for that to count
 
     def _keys(self, given: Collection[str]) -> list[str]:
         definition = self.definition

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import heapq
 import time
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable
 from functools import lru_cache
 
 from fsm_llm.check.logic.formulas import (
@@ -21,6 +21,7 @@ from fsm_llm.check.logic.formulas import (
     groups,
     has_input,
     is_truth,
+    literals,
     not_,
     variables,
 )
@@ -50,7 +51,7 @@ class Facts:
         self._answers: dict[Hashable, bool] = {}
         self._likely: dict[Node, Known] = {}
         for formula in likely:
-            for node, value in _as_facts(formula):
+            for node, value in literals(formula):
                 self._register(node)
                 for each in variables(node):
                     self._likely.setdefault(each, {})[node] = value
@@ -100,9 +101,9 @@ class Facts:
     def _proposed(self, step: _Step, touched: set[Node]) -> Known:
         edge, facts = step.edge, step.known.copy()
         for guard in step.plain:
-            for node, value in _as_facts(guard):
+            for node, truth in literals(guard):
                 self._register(node)
-                facts[node] = value
+                facts[node] = truth
                 if not variables(node).isdisjoint(edge.sets):
                     touched.add(node)
         doubted = {node: facts.pop(node) for node in touched if node in facts}
@@ -182,9 +183,3 @@ class _Step:
 @lru_cache(maxsize=20_000)
 def _after(node: Node, *values: Formula) -> Formula:
     return Substitution(dict(zip(variables(node), values, strict=True)))(node)
-
-
-def _as_facts(formula: Formula) -> Iterator[tuple[Node, Formula]]:
-    for each in conjuncts(formula):
-        if isinstance(each, Node):
-            yield (each.args[0], False) if each.op == "not" else (each, True)

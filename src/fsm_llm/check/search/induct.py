@@ -19,6 +19,7 @@ from fsm_llm.check.logic.formulas import (
 from fsm_llm.check.logic.solver import Clause, OutOfTime, Solver
 from fsm_llm.check.model.graph import Edge, Goal, Location
 from fsm_llm.check.search.facts import Facts
+from fsm_llm.machine.graph import explore
 
 _FEW = 60  # locations, that are not worth merging
 
@@ -28,12 +29,7 @@ def leading_to(edges: Iterable[Edge], wanted: Iterable[Location]) -> set[Locatio
     sources: dict[Location, list[Location]] = {}
     for edge in edges:
         sources.setdefault(edge.target, []).append(edge.source)
-    pending = list(found := set(wanted))
-    while pending:
-        new = set(sources.get(pending.pop(), ())) - found
-        found |= new
-        pending += new
-    return found
+    return set(explore(wanted, lambda location: sources.get(location, ())))
 
 
 def state_in(formulas: Iterable[Formula]) -> set[Node]:

@@ -14,6 +14,7 @@ from fsm_llm.check.logic.formulas import (
     and_,
     conjuncts,
     groups,
+    literals,
     variable,
     variables,
     zero,
@@ -77,18 +78,12 @@ class Trace:
                 return None
             inputs = (each for need in group for each in variables(need))
             trace._needs.update(dict.fromkeys(inputs, frozenset(group)))
-        trace._settled = self._settled | dict(_literals(needs))
+        fixed = (pair for each in needs for pair in literals(each) if pair[0].op == "bool")
+        trace._settled = self._settled | dict(fixed)
         if edge.target is not None:
             settled = Substitution(trace._settled)
             trace._values = self._values | {k: settled(own(x)) for k, x in edge.sets.items()}
         return trace
-
-
-def _literals(needs: Iterable[Formula]) -> Iterable[tuple[Node, bool]]:
-    for each in needs:
-        if isinstance(each, Node):
-            node = each.args[0] if each.op == "not" else each
-            yield from [(node, node is each)] * (node.op == "bool")
 
 
 class Walk:
@@ -126,13 +121,12 @@ class Walk:
 
     def open(
         self, edge: Edge, focus: Collection[Node], within: Collection[Location], effort: int
-    ) -> bool:
+    ) -> None:
         """Try runs that differ in these variables: first onward from its source, then anew."""
         for seed in (self._first[edge.source], self._start):
             if trace := self._varied(seed, edge, focus, within, effort):
                 self.explore(trace)
-                return True
-        return False
+                return
 
     def _varied(
         self,
